@@ -1,0 +1,7 @@
+"""What a label is: the schema, instances, point states and errors."""
+
+from .errors import FaceAlignError
+from .instance import Instance, Labels, Points, State
+from .schema import MAX_LANDMARKS, Schema
+
+__all__ = ["MAX_LANDMARKS", "FaceAlignError", "Instance", "Labels", "Points", "Schema", "State"]
