@@ -1,0 +1,1 @@
+"""The labelling loop and the jobs around it, with no window."""
