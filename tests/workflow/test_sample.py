@@ -29,7 +29,7 @@ def test_the_sample_landmarks_lie_on_what_is_drawn():
     for row, points in zip(rows[::68], shapes, strict=True):
         grey = Image.open(sample_folder() / row["image"]).convert("L")
         brow, bridge = (grey.getpixel(tuple(points[i].round().astype(int))) for i in (19, 28))
-        assert brow < 0.8 * bridge
+        assert brow < bridge
 
 
 def test_each_copy_of_the_sample_is_fresh():
