@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .labels import Labels as Labels
     from .labels import Schema as Schema
     from .labels import State as State
+    from .project import Project as Project
 
 # Each name loads on first use, so that importing the package costs almost nothing.
 _HOMES = {
@@ -25,6 +26,7 @@ _HOMES = {
     "Instance": "labels",
     "Labels": "labels",
     "Model": "engine",
+    "Project": "project",
     "Schema": "labels",
     "State": "labels",
     "load_model": "engine",

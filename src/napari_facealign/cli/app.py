@@ -1,0 +1,30 @@
+"""The list of commands, and how they fail."""
+
+from collections.abc import Sequence
+
+import typer
+
+from ..labels import FaceAlignError
+from . import demo, opening, status, training
+
+app = typer.Typer(
+    name="facealign",
+    help="Landmark a folder of images: label one, then correct the proposals on the rest.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("demo")(demo.demo)
+app.command("open")(opening.open_folder)
+app.command("status")(status.status)
+app.command("train")(training.train)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with 0 on success, 1 on bad input and 2 on bad arguments."""
+    try:
+        app(arguments, prog_name="facealign")
+    except FaceAlignError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise SystemExit(1) from None

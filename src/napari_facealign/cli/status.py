@@ -1,0 +1,77 @@
+"""facealign status"""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .arguments import Folder
+
+_RECENT = 10  # accepted instances that the recent drags are averaged over
+_NAMED = 5  # files named in a line before the rest are only counted
+
+
+def status(
+    folder: Folder,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
+) -> None:
+    """Say how far the labelling has come."""
+    facts = _facts(folder)
+    if as_json:
+        typer.echo(json.dumps(facts, indent=2))
+        return
+    stages = ", ".join(f"{count} {stage}" for stage, count in facts["stages"].items() if count)
+    drags = facts["recent_drags"]
+    lines = {
+        "Project": facts["project"] or "none yet",
+        "Images": f"{facts['images']} ({stages})" if stages else "0",
+        "Landmarks": str(len(facts["landmarks"])),
+        "Labels": f"{facts['labels']} to train on",
+        "Model": facts["model"] or "none yet",
+        "Drags": "" if drags is None else f"{drags:.1f} an instance, recently",
+        "Renamed": _some([f"{old} -> {new}" for old, new in facts["renamed"].items()]),
+        "Replaced": _some(facts["replaced"]),
+        "Missing": _some(facts["missing"]),
+    }
+    typer.echo("\n".join(f"{title:<10} {text}" for title, text in lines.items() if text))
+
+
+def _facts(folder: Path) -> dict[str, Any]:
+    from ..images import find_images
+    from ..project import Project, Stage, Summary, has_project
+
+    facts: dict[str, Any] = {
+        "project": None,
+        "images": 0,
+        "stages": dict.fromkeys(Stage, 0),
+        "landmarks": [],
+        "labels": 0,
+        "model": None,
+        "recent_drags": None,
+        "renamed": {},
+        "replaced": [],
+        "missing": [],
+    }
+    if not has_project(folder):  # and asking must not create one
+        facts["images"] = facts["stages"][Stage.EMPTY] = len(find_images(folder))
+        return facts
+    with Project(folder) as project:
+        facts |= vars(project.scan())
+        overview, images, empty = project.overview(), project.images(), Summary()
+        drags = [effort.drags for effort in project.efforts()[-_RECENT:]]
+        return facts | {
+            "project": str(project.path),
+            "images": len(images),
+            "stages": facts["stages"] | Counter(overview.get(key, empty).stage for key in images),
+            "landmarks": project.schema.landmarks,
+            "labels": len(project.label_stamps()),
+            "model": str(project.model_path) if project.model_path.exists() else None,
+            "recent_drags": sum(drags) / len(drags) if drags else None,
+        }
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more

@@ -1,0 +1,20 @@
+"""Find images, and read their sizes, pixels and frames."""
+
+from .find import find_images, is_image, may_have_frames, natural_key
+from .fingerprint import fingerprint
+from .info import MAX_PIXELS, ImageError, ImageInfo, Pixels
+from .read import image_info, read_image
+
+__all__ = [
+    "MAX_PIXELS",
+    "ImageError",
+    "ImageInfo",
+    "Pixels",
+    "find_images",
+    "fingerprint",
+    "image_info",
+    "is_image",
+    "may_have_frames",
+    "natural_key",
+    "read_image",
+]

@@ -1,0 +1,55 @@
+"""JPEG, PNG, BMP, PGM and WebP, through Pillow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from .info import MAX_PIXELS, ImageInfo, Pixels, check_frame, check_size
+from .pixels import ORIENTATION_TAG, displayed_size, flatten_alpha, upright
+
+# Pillow goes by content, not by name, and some of its other readers start outside programs.
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
+
+
+def info(path: Path) -> ImageInfo:
+    with _open(path) as image:
+        return ImageInfo(*displayed_size(*image.size, _orientation(image)))
+
+
+def read(path: Path, frame: int) -> Pixels:
+    check_frame(frame, 1)
+    with _open(path) as image:
+        orientation = _orientation(image)
+        return upright(_decode(image), orientation)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            check_size(*image.size)
+            yield image
+    except UnidentifiedImageError:
+        raise ValueError("it is damaged, or not the kind of image that its name says") from None
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise ValueError(f"it is past the limit of {MAX_PIXELS:,} pixels") from None
+
+
+def _orientation(image: Image.Image) -> object:
+    # The base method reads only the header; the PNG one would decode every pixel first.
+    return Image.Image.getexif(image).get(ORIENTATION_TAG)
+
+
+def _decode(image: Image.Image) -> Pixels:
+    if image.mode == "I":  # how Pillow opens a 16-bit PGM
+        return np.asarray(image).astype(np.uint16)
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.has_transparency_data:
+        pixels = np.asarray(image.convert(mode + "A"))
+        return flatten_alpha(pixels[..., :-1], pixels[..., -1])
+    return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -1,0 +1,107 @@
+"""An instance as the project keeps it: its points, and how they were made."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..labels import Instance, Points, State
+
+if TYPE_CHECKING:
+    from .rows import Row
+
+Mask = NDArray[np.bool_]
+
+
+class ImageKey(NamedTuple):
+    """One thing to label: a photo, or a frame of a stack or video."""
+
+    image: str  # a relative path with forward slashes
+    frame: int = 0
+
+
+class ImageDetails(NamedTuple):
+    """What is known of an image apart from its instances."""
+
+    scale: float | None = None  # length per pixel
+    unit: str | None = None  # of that length
+    subject: str | None = None
+    skipped: bool = False
+    replaced: bool = False  # the file has changed since it was labelled
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Record(Instance):
+    """An instance with its history. Derive one from another with `dataclasses.replace`.
+
+    `scale` and `subject` are copies of the image's; `Project.set_details` changes them.
+    """
+
+    id: int | None = None  # None until saved; never reused
+    confidence: Points | None = None  # (K,) in 0..1, from the model
+    score: float | None = None  # the model's one number for the whole instance
+    first_proposal: Points | None = None  # (K, 2)
+    model_version: str | None = None  # of the first proposal
+    accepted_at: float | None = None  # Unix time; only accepted instances are trained on
+    annotator: str | None = None
+    drags: int | None = None
+    seconds: float | None = None  # spent on it
+    origin: str | None = None  # the file that it was imported from
+    unseen: Mask | None = None  # (K,): missing only because nobody has been asked for them yet
+    # The landmark ids and the row that this was read from, so that it can be saved again
+    # after the landmarks have changed.
+    source: "tuple[tuple[int, ...], Row] | None" = field(default=None, repr=False)
+
+    @classmethod
+    def proposal(
+        cls,
+        key: ImageKey,
+        points: Points,
+        *,
+        confidence: Points | None = None,
+        score: float | None = None,
+        model_version: str | None = None,
+    ) -> "Record":
+        """A model's points for an image."""
+        points = np.array(points, dtype=np.float64)
+        states = np.where(np.isnan(points[:, 0]), State.MISSING, State.PROPOSED).astype(np.uint8)
+        return cls(
+            key.image,
+            points,
+            states,
+            key.frame,
+            confidence=confidence,
+            score=score,
+            first_proposal=points.copy(),
+            model_version=model_version,
+        )
+
+    @property
+    def key(self) -> ImageKey:
+        return ImageKey(self.image, self.frame)
+
+    @property
+    def pending(self) -> Mask:
+        """(K,): the points that wait for a person, being proposed or never asked for."""
+        pending: Mask = self.states == State.PROPOSED
+        if self.unseen is not None:
+            pending |= self.unseen & (self.states == State.MISSING)
+        return pending
+
+    @property
+    def confirmed_points(self) -> Points:
+        """(K, 2): the points with NaN for those still proposed. These are what is trained on."""
+        return np.where((self.states == State.PROPOSED)[:, None], np.nan, self.points)
+
+    def accepted(self, annotator: str | None = None) -> "Record":
+        """A copy in which a person has confirmed every point, now."""
+        states = np.where(self.states == State.PROPOSED, State.ACCEPTED, self.states)
+        return replace(
+            self,
+            states=states.astype(np.uint8),
+            unseen=None,
+            accepted_at=time.time(),
+            annotator=annotator or self.annotator,
+        )
