@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .engine import Model as Model
     from .engine import load_model as load_model
     from .engine import train as train
+    from .formats import read as read
+    from .formats import write as write
     from .labels import FaceAlignError as FaceAlignError
     from .labels import Instance as Instance
     from .labels import Labels as Labels
@@ -30,7 +32,9 @@ _HOMES = {
     "Schema": "labels",
     "State": "labels",
     "load_model": "engine",
+    "read": "formats",
     "train": "engine",
+    "write": "formats",
 }
 __all__ = list(_HOMES)
 

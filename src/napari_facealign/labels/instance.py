@@ -63,6 +63,7 @@ class Labels:
     sizes: dict[str, tuple[int, int]] = field(default_factory=dict)  # image: width, height
     categories: dict[str, Schema] = field(default_factory=dict)
     axes: Axes = Axes.PIXELS
+    named: bool = True  # False where only its position tells which landmark a point is
     notes: list[str] = field(default_factory=list)  # what the reader had to assume or leave out
 
     def only(self, category: str) -> "Labels":

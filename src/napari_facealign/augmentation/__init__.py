@@ -1,0 +1,1 @@
+"""Enlarged training sets: changed copies of images, with landmarks that follow exactly."""

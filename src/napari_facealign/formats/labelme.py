@@ -1,0 +1,69 @@
+"""LabelMe's JSON: one file an image, one shape a point."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from ..labels import FaceAlignError, Labels, State
+from .collector import Collector
+from .common import OURS, schema_from_json, schema_to_json
+from .loose_points import LoosePoint, add_loose_points
+from .source import Source
+
+
+def read(source: Source, found: Collector) -> None:
+    document = source.json
+    if OURS in document:
+        found.declare(schema_from_json(document[OURS]))
+    image = document.get("imagePath") or ""
+    found.size(image, document.get("imageWidth"), document.get("imageHeight"))
+    points, boxes, curves = [], [], defaultdict(list)
+    for shape in document["shapes"]:
+        kind = shape.get("shape_type") or ("point" if len(shape["points"]) == 1 else "polygon")
+        group = None if shape.get("group_id") is None else str(shape["group_id"])
+        if kind in ("point", "points"):
+            occluded = bool((shape.get("flags") or {}).get("occluded"))
+            points += [
+                LoosePoint(str(shape["label"]), xy, group, occluded) for xy in shape["points"]
+            ]
+        elif kind in ("rectangle", "linestrip") and shape["points"]:
+            outline = np.array(shape["points"], dtype=float).reshape(-1, 2)
+            if not np.isfinite(outline).all():
+                raise FaceAlignError(f"its {kind} {shape.get('label')!r} lacks a number.")
+            if kind == "rectangle":
+                boxes.append(outline)
+            elif group is not None:
+                curves[group].append(outline)
+    add_loose_points(image, points, boxes, curves, found)
+
+
+def write(labels: Labels, path: Path) -> None:
+    shapes = []
+    for group, instance in enumerate(labels.instances):
+        points, states = instance.points.tolist(), instance.states.tolist()
+        shapes += [
+            _shape(name, [xy], group, "point", state == State.OCCLUDED)
+            for name, xy, state in zip(labels.schema.landmarks, points, states, strict=True)
+            if state
+        ]
+        shapes += [_shape("curve", c.tolist(), group, "linestrip", False) for c in instance.curves]
+    image = labels.instances[0].image
+    document = {
+        "version": "5.0.1",
+        "flags": {},
+        "shapes": shapes,
+        "imagePath": image,
+        "imageData": None,
+        "imageHeight": labels.sizes[image][1],
+        "imageWidth": labels.sizes[image][0],
+        OURS: schema_to_json(labels.schema),
+    }
+    path.write_bytes(orjson.dumps(document))
+
+
+def _shape(label: str, points: Any, group: int, kind: str, occluded: bool) -> dict[str, Any]:
+    flags = {"occluded": True} if occluded else {}
+    return {"label": label, "points": points, "group_id": group, "shape_type": kind, "flags": flags}

@@ -1,0 +1,161 @@
+"""Tables with one row a landmark: our own `csv`, and other people's."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..labels import Axes, FaceAlignError, Instance, Labels, Points, Schema, State
+from .collector import Collector
+from .columns import (
+    STATE_NAMES,
+    Keys,
+    complete,
+    coordinate_columns,
+    is_ours,
+    read_states,
+    refuse_depth,
+)
+from .common import create, numbered
+from .numerals import spell
+from .source import Source
+from .table import Table, column, read_cell, write_cell
+
+_LANDMARK = (
+    *("landmark", "landmarkname", "landmarkid", "landmarkno", "landmarknumber", "lm", "coordid"),
+    *("keypoint", "bodypart", "node", "point", "pointid", "pointname", "part"),
+)
+
+Row = list[str]
+
+
+def find_table(source: Source) -> Table | None:
+    return Table.find(source, _axes)
+
+
+def _axes(header: Sequence[str]) -> dict[str, int] | None:
+    pairs = complete(coordinate_columns(header))
+    if "" in pairs and (len(pairs) < 3 or column(header, *_LANDMARK) is not None):
+        return pairs[""]
+    if len(pairs) == 1 and (column(header, *_LANDMARK) is not None or not is_ours(header)):
+        return next(iter(pairs.values()))
+    return None
+
+
+def read(source: Source, found: Collector) -> None:
+    table = find_table(source)
+    if table is None or (axes := _axes(table.header)) is None:
+        raise FaceAlignError("it has no header with x and y columns.")
+    refuse_depth(table, [axes])
+    landmark = column(table.header, *_LANDMARK)
+    keys = Keys.find(table, [landmark, *axes.values()], long=True)
+    if landmark is None and (named := column(table.header, "name", "label")) != keys.image:
+        landmark = named
+    state = column(table.header, "state") if keys.ours else None
+    confidence = column(table.header, "confidence") if keys.ours else None
+    if state is None:
+        found.axes = Axes.UNSTATED
+
+    # The rows of one instance need not be next to each other.
+    pieces: dict[tuple[str, int, str, int], list[Any]] = defaultdict(list)
+    tidy: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for rows in _runs(table, keys):
+        cells = list(zip(*rows, strict=True))
+        points = table.numbers(cells[axes["x"]] + cells[axes["y"]]).reshape(2, -1).T
+        states = np.full(len(rows), State.PLACED, np.uint8)
+        if state is not None:
+            states = read_states(cells[state])
+            points[states == State.MISSING] = np.nan
+        names = () if landmark is None else cells[landmark]
+        if names not in tidy:
+            tidy[names] = tuple(map(read_cell, names))
+        scores = None if confidence is None else table.numbers(cells[confidence])
+        number = "" if keys.instance is None else rows[0][keys.instance].strip()
+        key = keys.name(rows[0]), keys.frame_of(rows[0]), number.removesuffix(".0")
+        # With no names, only a run of rows can be told to be one instance.
+        own = len(pieces) if landmark is None and not number else 0
+        pieces[*key, own].append((keys.details(rows[0]), tidy[names], points, states, scores))
+
+    for (image, *_), parts in ((key, pieces.pop(key)) for key in list(pieces)):
+        details, names, points, states, scores = parts[0]
+        if len(parts) > 1:
+            names = tuple(name for part in parts for name in part[1])
+            points = np.concatenate([part[2] for part in parts])
+            states = np.concatenate([part[3] for part in parts])
+            scores = None if scores is None else np.hstack([part[4] for part in parts])
+        if len(set(names)) == len(names):
+            if state is not None:
+                _check_ours(image, names, points, found)
+            found.add(image, points, names or None, states, confidence=scores, **details)
+        elif keys.instance is not None or len(set(Counter(names).values())) > 1:
+            repeated = Counter(names).most_common(1)[0][0]
+            raise FaceAlignError(f"{image!r} has the landmark {repeated!r} more than once.")
+        elif len(set(names)) == 1:  # the column names the object, not its points
+            found.add(image, points, **details)
+        else:  # digitised several times
+            for slots in _repeats(names):
+                found.add(image, points[slots], [names[slot] for slot in slots], **details)
+
+
+def _runs(table: Table, keys: Keys) -> Iterator[list[Row]]:
+    """Neighbouring rows of one instance. Rows with a blank id continue the one above."""
+    columns = [index for index in (keys.image, keys.frame, keys.instance) if index is not None]
+    run: list[Row] = []
+    for _, group in groupby(table.rows(), itemgetter(*columns) if columns else lambda _: 0):
+        rows = list(group)
+        if run and keys.image is not None and not rows[0][keys.image]:
+            if not any(rows[0][index] not in ("", run[0][index]) for index in columns):
+                run += rows
+                continue
+            rows[0][keys.image] = run[0][keys.image]
+        if run:
+            yield run
+        run = rows
+    if run:
+        yield run
+
+
+def _repeats(names: Sequence[str]) -> list[list[int]]:
+    slots = defaultdict(list)
+    for slot, name in enumerate(names):
+        slots[name].append(slot)
+    return [list(repeat) for repeat in zip(*slots.values(), strict=True)]
+
+
+def _check_ours(image: str, names: Sequence[str], points: Points, found: Collector) -> None:
+    """Our own table states the order of the landmarks, and never holds half a point."""
+    absent = np.isnan(points)
+    if absent.any() and (halves := np.flatnonzero(absent[:, 0] != absent[:, 1])).size:
+        which = f"landmark {names[halves[0]]!r}" if names else "a landmark"
+        raise FaceAlignError(f"{which} of {image!r} has only one coordinate.")
+    if len(names) > found.declared_count():
+        found.declare(Schema(names))
+
+
+def detail_columns(labels: Labels) -> tuple[str, Callable[[Instance], str]]:
+    """The header's end and each row's end, for scale and subject where there are any."""
+    if not any(instance.scale or instance.subject for instance in labels.instances):
+        return "", lambda _: ""
+    return ",scale,subject", lambda one: f",{one.scale or ''},{write_cell(one.subject or '')}"
+
+
+def write(labels: Labels, path: Path) -> None:
+    names = [write_cell(name) for name in labels.schema.landmarks]
+    scored = any(instance.confidence is not None for instance in labels.instances)
+    header, details = detail_columns(labels)
+    with create(path) as file:
+        file.write(f"image,frame,instance,landmark,x,y,state{',confidence' * scored}{header}\n")
+        for number, instance in numbered(labels.instances):
+            xy = spell(instance.points)
+            columns = [names, xy[::2], xy[1::2], [STATE_NAMES[s] for s in instance.states.tolist()]]
+            if scored:
+                scores = instance.confidence
+                scores = np.full(len(names), np.nan) if scores is None else scores.astype(float)
+                columns.append(spell(scores.round(4)))
+            start = f"{write_cell(instance.image)},{instance.frame},{number},"
+            end = details(instance) + "\n"
+            file.write(start + (end + start).join(map(",".join, zip(*columns, strict=True))) + end)

@@ -1,0 +1,63 @@
+"""The CSV that napari saves for a Points layer. Its last two axes are y and x."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from ..labels import FaceAlignError, Labels, Schema, State
+from .collector import Collector
+from .columns import STATE_NAMES, read_states
+from .common import create
+from .numerals import spell
+from .source import Source
+from .table import Table, column, read_cell, write_cell
+
+
+def find_table(source: Source) -> Table | None:
+    return Table.find(source, lambda row: column(row, "axis1") is not None and len(row) > 1)
+
+
+def read(source: Source, found: Collector) -> None:
+    table = find_table(source)
+    if table is None or column(table.header, "axis0") is None:
+        raise FaceAlignError("it lacks napari's axis-0 and axis-1 columns.")
+    if column(table.header, "shapetype") is not None:
+        raise FaceAlignError("it holds a napari Shapes layer, and no landmarks.")
+    axes = [i for n in range(8) if (i := column(table.header, f"axis{n}")) is not None]
+    name = column(table.header, "landmark", "name", "label")
+    instance = column(table.header, "instance", "id")
+    ours = column(table.header, "landmark") is not None
+    state = column(table.header, "state") if ours else None
+    groups = defaultdict(list)
+    for row in table.rows():
+        plane = tuple(table.numbers([row[axis] for axis in axes[:-2]]).round(3).tolist())
+        groups[plane, row[instance] if instance is not None and name is not None else ""].append(
+            row
+        )
+    planes = {plane for plane, _ in groups}
+    sizes = {len(rows) for rows in groups.values()}
+    # Frames each hold the same landmarks; the points of a volume scatter over its planes.
+    scattered = len(planes) > 1 and name is None and (len(sizes) > 1 or sizes == {1})
+    if scattered or any(any(p[1:]) or not (p[0] >= 0 and p[0].is_integer()) for p in planes if p):
+        raise FaceAlignError("it holds 3D points; only 2D can be read.")
+    for (plane, _), rows in groups.items():
+        points = table.numbers([row[axis] for row in rows for axis in (axes[-1], axes[-2])])
+        names = [] if name is None else [read_cell(row[name]) for row in rows]
+        distinct = len(set(names)) == len(rows)
+        if distinct and ours:
+            found.declare(Schema(names))
+        states = State.PLACED if state is None else read_states([row[state] for row in rows])
+        frame = int(plane[0]) if plane else 0
+        found.add("", points.reshape(-1, 2), names if distinct else None, states, frame=frame)
+
+
+def write(labels: Labels, path: Path) -> None:
+    names = [write_cell(name) for name in labels.schema.landmarks]
+    with create(path) as file:
+        file.write("index,axis-0,axis-1,landmark,instance,state\n")
+        for number, instance in enumerate(labels.instances):
+            xy = spell(instance.points, "nan")
+            rows = zip(xy[::2], xy[1::2], names, instance.states.tolist(), strict=True)
+            file.writelines(
+                f"{index},{y},{x},{name},{number},{STATE_NAMES[state]}\n"
+                for index, (x, y, name, state) in enumerate(rows, number * len(names))
+            )

@@ -1,0 +1,39 @@
+"""iBUG's point files, which count pixels from 1."""
+
+import re
+from pathlib import Path
+
+from ..labels import FaceAlignError, Labels
+from .collector import Collector
+from .common import create
+from .numerals import point_lines, spell_points, whole
+from .source import Source
+
+HEADER = re.compile(r"n_points[ \t]*:", re.IGNORECASE)
+
+
+def read(source: Source, found: Collector) -> None:
+    count, origin = None, 1
+    lines: list[tuple[int, str]] = []
+    for number, line in source.lines():
+        lower = line.lower()
+        if HEADER.match(line):
+            count = whole(line.partition(":")[2].strip(" {"), "count of points")
+        elif lower in ("point", "index") and not lines:  # an elastix list, which counts from 0
+            origin = 0
+        elif line.isdecimal() and count is None and not lines:
+            count = whole(line, "count of points")
+        elif line == "}":
+            break
+        elif line != "{" and not lower.startswith(("version", "image_size")):
+            lines.append((number, line))
+    points = point_lines(lines)
+    if count not in (None, len(points)):
+        raise FaceAlignError(f"it announces {count} points, but holds {len(points)}.")
+    found.add("", points - origin)
+
+
+def write(labels: Labels, path: Path) -> None:
+    lines = spell_points(labels.instances[0].points + 1)
+    with create(path) as file:
+        file.write("\n".join(["version: 1", f"n_points: {len(lines)}", "{", *lines, "}\n"]))

@@ -1,0 +1,100 @@
+"""SLEAP's .slp files, through sleap-io."""
+
+from collections import defaultdict
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..labels import FaceAlignError, Instance, Labels, Schema, State
+from .collector import Collector
+from .common import by_image, category_of
+from .paths import STILL_SUFFIXES
+from .source import Source
+
+
+def _library() -> ModuleType:
+    try:
+        import sleap_io
+    except ImportError:
+        raise FaceAlignError(
+            "SLEAP files need an extra: pip install 'napari-facealign[sleap]'."
+        ) from None
+    return sleap_io  # type: ignore[no-any-return]
+
+
+def read(source: Source, found: Collector) -> None:
+    sio = _library()
+    try:
+        document = sio.load_slp(str(source.path), open_videos=False)
+    except (OSError, KeyError, RuntimeError) as error:
+        raise FaceAlignError(
+            f"it is not a readable SLEAP file ({error}). From DeepLabCut, use the CSV."
+        ) from None
+    kinds = {}
+    for number, skeleton in enumerate(document.skeletons):
+        category = "" if len(document.skeletons) == 1 else f"{skeleton.name or ''} {number}".strip()
+        schema = Schema(skeleton.node_names, skeleton.edge_inds, skeleton.symmetry_inds)
+        found.declare(schema, category)
+        kinds[id(skeleton)] = category, tuple(schema.landmarks)
+    left_out = 0
+    for labelled in document.labeled_frames:
+        video, frame = labelled.video, int(labelled.frame_idx)
+        image = (video.source_video or video).filename  # a package names its own file otherwise
+        if isinstance(image, list):
+            image, frame = image[frame], 0
+        for instance in labelled.instances:
+            predicted = isinstance(instance, sio.PredictedInstance)
+            if predicted and not found.predictions:
+                left_out += 1
+                continue
+            category, names = kinds[id(instance.skeleton)]
+            found.add(
+                image,
+                instance.numpy(),
+                names,
+                State.PROPOSED if predicted else State.PLACED,
+                frame=frame,
+                confidence=instance.points["score"].astype(float) if predicted else None,
+                identity=instance.track.name if instance.track else None,
+                category=category,
+            )
+    if left_out:
+        found.note(f"{left_out} predicted instances are left out. Import as proposals for them.")
+
+
+def write(labels: Labels, path: Path) -> None:
+    sio = _library()
+    names = labels.schema.landmarks
+    skeleton = sio.Skeleton(
+        list(names),
+        edges=[(names[a], names[b]) for a, b in labels.schema.edges],
+        symmetries=[(names[a], names[b]) for a, b in labels.schema.mirror if a != b],
+        name=category_of(labels),
+    )
+    groups = by_image(labels.instances)
+    moving = {image for image, frame in groups if frame}
+    # SLEAP takes still images of one size as the frames of one video.
+    sources = defaultdict(list)
+    for image, frame in groups:
+        still = image not in moving and image.lower().endswith(STILL_SUFFIXES)
+        sources[labels.sizes.get(image, ()) if still else image].append((image, frame))
+    videos, frames = [], []
+    for source, keys in sources.items():
+        files = [((labels.folder or Path()) / image).as_posix() for image, _ in keys]
+        single = isinstance(source, str)
+        videos.append(sio.Video(files[0] if single else files, open_backend=False))
+        for position, key in enumerate(keys):
+            instances = [_instance(sio, instance, skeleton) for instance in groups[key]]
+            frames.append(sio.LabeledFrame(videos[-1], key[1] if single else position, instances))
+    document = sio.Labels(frames, videos=videos, skeletons=[skeleton])
+    sio.save_slp(document, str(path), verbose=False)
+
+
+def _instance(sio: ModuleType, instance: Instance, skeleton: Any) -> Any:
+    if not (instance.states == State.PROPOSED).any():
+        return sio.Instance.from_numpy(instance.points, skeleton)
+    scores = np.ones(len(instance.points)) if instance.confidence is None else instance.confidence
+    scores = np.nan_to_num(scores)
+    return sio.PredictedInstance.from_numpy(instance.points, skeleton, scores, float(scores.mean()))

@@ -1,0 +1,80 @@
+"""Write files out of sight, then move them into place, so that none is ever half-written."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..labels import FaceAlignError
+
+Ledger = MutableMapping[str, str]  # path under the folder: digest of what was written there
+
+
+@contextmanager
+def staged(folder: Path, overwrite: bool, ledger: Ledger | None = None) -> Iterator[Path]:
+    """An empty folder whose content moves into `folder` once the block has ended well.
+
+    `ledger` lists what the last such write left there. Those files, if unchanged since, are
+    replaced or removed. Any other file is replaced only if `overwrite` is set.
+    """
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        if folder.exists() and not folder.is_dir():
+            raise FaceAlignError(f"{folder} is a file, where a folder is needed.")
+        stage = (folder if folder.exists() else folder.parent) / f".partial-{secrets.token_hex(4)}"
+        stage.mkdir()
+        try:
+            yield stage
+            _publish(stage, folder, overwrite, {} if ledger is None else ledger)
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+    except OSError as error:
+        raise FaceAlignError(f"Cannot write to {folder}: {error.strerror or error}.") from None
+
+
+def _publish(stage: Path, folder: Path, overwrite: bool, ledger: Ledger) -> None:
+    fresh: dict[str, str] = {}
+    for place, _, names in os.walk(stage):
+        prefix = Path(place).as_posix()[len(stage.as_posix()) + 1 :]
+        fresh |= {f"{prefix}/{name}".lstrip("/"): _digest(f"{place}/{name}") for name in names}
+    if folder.exists():
+        _check_room(folder, fresh, overwrite, ledger)
+        for name in fresh:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).replace(folder / name)
+        for name in ledger.keys() - fresh.keys():
+            path = folder / name
+            inside = path.resolve().is_relative_to(folder.resolve())
+            if inside and path.is_file() and _digest(path) == ledger[name]:
+                path.unlink()
+    else:
+        stage.rename(folder)
+    ledger.clear()
+    ledger.update(fresh)
+
+
+def _check_room(folder: Path, fresh: dict[str, str], overwrite: bool, ledger: Ledger) -> None:
+    for name, digest in fresh.items():
+        path = folder / name
+        if path.is_dir():
+            raise FaceAlignError(f"{path} is a folder, where a file is to be written.")
+        if path.exists() and not overwrite and _digest(path) not in (digest, ledger.get(name)):
+            raise OverwriteError(
+                f"{path} is already there, and is not as an earlier export left it. Nothing was "
+                "written. Choose another name, or give --overwrite."
+            )
+
+
+class OverwriteError(FaceAlignError):
+    """Writing would replace somebody's file."""
+
+
+def _digest(path: str | Path) -> str:
+    with open(path, "rb") as file:  # noqa: PTH123 (a Path for each of 100,000 files is slow)
+        digest = hashlib.sha256()
+        while block := file.read(1 << 16):
+            digest.update(block)
+    return digest.hexdigest()[:16]

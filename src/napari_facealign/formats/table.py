@@ -1,0 +1,93 @@
+"""Delimited text as people save it, and cells that stay text in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..labels import FaceAlignError
+from .numerals import BadNumberError, numbers
+from .source import Source
+
+_TITLE_ROWS = 50
+_NEEDS_GUARD = re.compile(r"'*[=+\-@\s]|.+\s\Z", re.DOTALL)
+_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
+
+
+@dataclass
+class Table:
+    source: Source
+    delimiter: str
+    skipped: int  # rows down to and including the header
+    header: list[str]
+
+    @classmethod
+    def find(cls, source: Source, is_header: Callable[[list[str]], object]) -> "Table | None":
+        """The table whose header comes first, under any title and with any usual separator."""
+        found = []
+        for delimiter in ",;\t| ":
+            rows = csv.reader(
+                io.StringIO(source.head, newline=""), delimiter=delimiter, skipinitialspace=True
+            )
+            try:
+                for count, row in enumerate(islice(rows, _TITLE_ROWS), 1):
+                    if is_header(cells := [read_cell(cell) for cell in row]):
+                        found.append(cls(source, delimiter, count, cells))
+                        break
+            except csv.Error:  # the wrong separator can make one enormous cell
+                continue
+        return min(found, key=lambda t: (t.delimiter == " ", t.skipped), default=None)
+
+    def rows(self) -> Iterator[list[str]]:
+        """The rows under the header, all of its width, without empty ones or its repeats."""
+        width = len(self.header)
+        with self.source.open() as file:
+            rows = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True)
+            header = list(islice(rows, self.skipped))[-1]
+            for row in rows:
+                if row == header or not any(row):
+                    continue
+                if len(row) != width:
+                    if any(cell.strip() for cell in row[width:]):
+                        raise FaceAlignError(
+                            f"line {rows.line_num} has {len(row)} cells, but the header has "
+                            f"{width}. Is there an unquoted {self.delimiter!r} in a cell?"
+                        )
+                    row = row[:width] + [""] * (width - len(row))
+                yield row
+
+    def numbers(self, cells: Sequence[str]) -> NDArray[np.float64]:
+        """The cells' values. Between commas, "1,234" could be either of two numbers."""
+        if self.delimiter == "," and "," in "".join(cells):
+            for cell in filter(_THOUSANDS.fullmatch, cells):
+                raise BadNumberError(
+                    cell, "could have a decimal comma or a thousands separator. Use neither"
+                )
+        return numbers(cells)
+
+
+def plain(name: str) -> str:
+    """A column's name in the form in which it is compared: `Image Name` is `imagename`."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def column(header: Sequence[str], *names: str) -> int | None:
+    """Where the first of `names` that the header has stands."""
+    plains = [plain(cell) for cell in header]
+    return next((plains.index(name) for name in names if name in plains), None)
+
+
+def write_cell(text: str) -> str:
+    """`text` as a CSV cell. An apostrophe keeps a spreadsheet from running it as a formula."""
+    if _NEEDS_GUARD.match(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def read_cell(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _NEEDS_GUARD.match(cell, 1) else cell.strip()
