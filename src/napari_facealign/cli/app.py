@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import typer
 
 from ..labels import FaceAlignError
-from . import demo, exchanging, opening, status, training
+from . import demo, exchanging, opening, restoring, status, training
 
 app = typer.Typer(
     name="facealign",
@@ -19,6 +19,7 @@ app.command("demo")(demo.demo)
 app.command("export")(exchanging.export_labels)
 app.command("import")(exchanging.import_labels)
 app.command("open")(opening.open_folder)
+app.command("restore")(restoring.restore)
 app.command("status")(status.status)
 app.command("train")(training.train)
 

@@ -14,7 +14,8 @@ from .pixels import ORIENTATION_TAG, displayed_size, flatten_alpha, upright
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
 
 
-def info(path: Path) -> ImageInfo:
+def info(path: Path, frame: int) -> ImageInfo:
+    check_frame(frame, 1)
     with _open(path) as image:
         return ImageInfo(*displayed_size(*image.size, _orientation(image)))
 
@@ -33,8 +34,8 @@ def _open(path: Path) -> Iterator[Image.Image]:
             check_size(*image.size)
             yield image
     except UnidentifiedImageError:
-        raise ValueError("it is damaged, or not the kind of image that its name says") from None
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise ValueError("it is damaged, or not a JPEG, PNG, BMP, PGM, WebP or TIFF") from None
+    except Image.DecompressionBombError:
         raise ValueError(f"it is past the limit of {MAX_PIXELS:,} pixels") from None
 
 

@@ -46,7 +46,7 @@ def standard(pixels: Pixels) -> Pixels:
         pixels = _finite(pixels.astype(np.promote_types(pixels.dtype, np.float32), copy=False))
     if pixels.ndim == 3 and pixels.shape[2] != 3:
         pixels = _mix_channels(pixels)
-    return np.require(pixels, pixels.dtype.newbyteorder("="), "CW")
+    return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
 
 
 def _finite(pixels: Pixels) -> Pixels:

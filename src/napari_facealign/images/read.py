@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from .find import TIFF_SUFFIXES, VIDEO_SUFFIXES
+from .find import VIDEO_SUFFIXES
 from .info import ImageError, ImageInfo, Pixels
 from .pixels import standard
 
@@ -27,7 +27,7 @@ _DECODER_ERRORS = (
 
 
 class _Reader(Protocol):
-    def info(self, path: Path) -> ImageInfo: ...
+    def info(self, path: Path, frame: int) -> ImageInfo: ...
     def read(self, path: Path, frame: int) -> Pixels: ...
 
 
@@ -37,18 +37,27 @@ def read_image(path: str | os.PathLike[str], frame: int = 0) -> Pixels:
         return standard(reader.read(Path(path), frame))
 
 
-def image_info(path: str | os.PathLike[str]) -> ImageInfo:
-    """Size, frame count and scale, without decoding the pixels."""
+def image_info(path: str | os.PathLike[str], frame: int = 0) -> ImageInfo:
+    """A frame's size and scale and the file's frame count, without decoding the pixels."""
     with _reader(Path(path)) as reader:
-        return reader.info(Path(path))
+        return reader.info(Path(path), frame)
 
 
 @contextmanager
 def _reader(path: Path) -> Iterator[_Reader]:
-    suffix = path.suffix.lower()
-    name = "tiff" if suffix in TIFF_SUFFIXES else "video" if suffix in VIDEO_SUFFIXES else "photo"
     try:
-        yield cast(_Reader, import_module(f".{name}", __package__))
+        yield cast(_Reader, import_module(f".{_kind(path)}", __package__))
     except _DECODER_ERRORS as error:
         cause = getattr(error, "strerror", None) or error
         raise ImageError(f"Cannot read {path}: {cause}.") from error
+
+
+def _kind(path: Path) -> str:
+    """The module that reads a file. Each is slow to import, so it loads only when needed."""
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return "video"
+    with path.open("rb", buffering=0) as file:
+        start = file.read(2)
+    if not start:
+        raise ValueError("the file is empty")
+    return "tiff" if start in (b"II", b"MM") else "photo"

@@ -1,15 +1,17 @@
 """The store: one SQLite file of labels beside a folder of images."""
 
+from .backups import Backup, list_backups, restore
 from .errors import ConflictError, DamagedProjectError, ProjectError
-from .files import ScanReport
 from .imports import ImportReport
 from .location import PROJECT_NAME, has_project
 from .overview import Effort, Stage, Summary
 from .project import Project
 from .record import ImageDetails, ImageKey, Record
+from .scan import ScanReport
 
 __all__ = [
     "PROJECT_NAME",
+    "Backup",
     "ConflictError",
     "DamagedProjectError",
     "Effort",
@@ -23,4 +25,6 @@ __all__ = [
     "Stage",
     "Summary",
     "has_project",
+    "list_backups",
+    "restore",
 ]

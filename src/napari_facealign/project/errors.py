@@ -1,5 +1,8 @@
 """What can go wrong with a project."""
 
+from pathlib import Path
+from typing import Self
+
 from ..labels import FaceAlignError
 
 
@@ -9,6 +12,17 @@ class ProjectError(FaceAlignError):
 
 class DamagedProjectError(ProjectError):
     """The project file is damaged. It is left as it is."""
+
+    @classmethod
+    def at(cls, path: Path, cause: str) -> Self:
+        return cls(
+            f"{path} is damaged ({cause}) and has been left as it is. "
+            f'To bring back its latest backup, run: facealign restore "{path}"'
+        )
+
+
+class MalformedError(Exception):
+    """Stored values that cannot be ours. The transaction turns it into DamagedProjectError."""
 
 
 class ConflictError(ProjectError):

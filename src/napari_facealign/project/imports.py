@@ -12,11 +12,11 @@ import numpy as np
 
 from ..labels import Instance, Labels, Schema, State
 from .errors import ProjectError
-from .files import Identity, adopt_replacement, ensure_image
+from .files import Identity, adopt, ensure_image
 from .instances import read_rows
 from .landmarks import read_landmarks, selected, write_landmarks
 from .record import ImageKey, Record
-from .rows import UNSEEN, WRITE, to_row
+from .rows import UNSEEN, WRITE, from_json, to_row
 
 
 @dataclass
@@ -56,7 +56,7 @@ def import_labels(
                 continue
             report.replaced.append(key)
         image = ensure_image(db, folder, key, identities[key.image])
-        adopt_replacement(db, folder, image)
+        adopt(db, image, identities[key.image])
         db.execute(
             "INSERT INTO before_import SELECT ?, id, import, scale, unit, subject, skipped "
             "FROM image WHERE id = ?",
@@ -119,7 +119,7 @@ def undo_import(db: sqlite3.Connection) -> ImportReport:
         )
     db.execute("DELETE FROM before_import WHERE import = ?", [batch])
     db.execute("DELETE FROM import WHERE id = ?", [batch])
-    _remove_unused(db, set(json.loads(added)))
+    _remove_unused(db, set(from_json(added)))
     return report
 
 
@@ -168,6 +168,10 @@ def _as_record(instance: Instance, title: str, now: float, as_proposals: bool) -
         states,
         instance.frame,
         instance.curves,
+        confidence=instance.confidence,
+        identity=instance.identity,
+        category=instance.category,
+        box=instance.box,
         origin=title,
         first_proposal=instance.points if present == {State.PROPOSED} else None,
         accepted_at=None if as_proposals or State.PROPOSED in present else now,

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..labels import Schema
-from .errors import ProjectError
+from ..labels import FaceAlignError, Schema
+from .errors import MalformedError, ProjectError
 
 
 class Landmarks(NamedTuple):
@@ -15,13 +15,18 @@ class Landmarks(NamedTuple):
 
 def read_landmarks(db: sqlite3.Connection) -> Landmarks:
     names = dict(db.execute("SELECT id, name FROM landmark WHERE position >= 0 ORDER BY position"))
+    if db.execute("SELECT min(id) != 0 OR max(id) + 1 != count(*) FROM landmark").fetchone()[0]:
+        raise MalformedError("some of its landmarks are gone")
     index = {landmark: position for position, landmark in enumerate(names)}
     links = db.execute("SELECT kind, first, second FROM link ORDER BY rowid").fetchall()
     edges, mirror = (
         [(index[a], index[b]) for kind, a, b in links if kind == wanted and {a, b} <= index.keys()]
         for wanted in ("edge", "mirror")
     )
-    return Landmarks(Schema(names.values(), edges, mirror), tuple(names))
+    try:
+        return Landmarks(Schema(names.values(), edges, mirror), tuple(names))
+    except FaceAlignError as error:
+        raise MalformedError(str(error).rstrip(".")) from error
 
 
 def write_landmarks(db: sqlite3.Connection, schema: Schema, ids: Sequence[int | None]) -> Landmarks:

@@ -1,31 +1,29 @@
 """A folder of images and its labels."""
 
-import errno
 import json
-import math
 import os
 import sqlite3
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from ..images import Pixels, find_images, natural_key, read_image
-from ..labels import Labels, Points, Schema, State
-from . import files, imports, instances
+from ..labels import FaceAlignError, Labels, Points, Schema, State
+from . import files, imports, instances, rechecks
+from .backups import RollingBackups, list_backups
 from .database import Database
-from .errors import ConflictError, ProjectError
+from .errors import ConflictError, DamagedProjectError, ProjectError
 from .instances import CURRENT
-from .landmarks import read_landmarks, selected, write_landmarks
-from .location import locate, side_folder, spare_file
+from .landmarks import Landmarks, read_landmarks, selected, write_landmarks
+from .location import MODEL_NAME, locate, side_folder, start_file
 from .overview import Effort, Summary, summarise
 from .record import ImageDetails, ImageKey, Record
-from .rows import BLANK, to_record, to_row
+from .rows import from_json, to_record
+from .scan import ScanReport, reconcile
 
 _BATCH = 500  # instances read in one transaction, so that a long read never blocks a writer
 _TRAINABLE = "stamp IS NOT NULL AND NOT skipped AND NOT replaced"
@@ -43,16 +41,21 @@ class Project:
         if not self.path.exists():
             if not create:
                 raise ProjectError(f"{self.folder} has no project yet. Label or import something.")
-            self.path = _start_file(self.folder, self.path)
+            self.path = start_file(self.folder, self.path)
+        elif self.path.stat().st_size == 0 and list_backups(self.path):
+            raise DamagedProjectError.at(self.path, "it is empty")
         self._database = Database(self.path)
+        self._backups = RollingBackups(self._database)
         self._seen: dict[ImageKey, int] = {}  # the work on each image when it was last loaded
+        self._landmarks: Landmarks
         try:
             self.refresh()
-        except ProjectError:
+        except FaceAlignError:
             self._database.close()
             raise
 
     def close(self) -> None:
+        self._backups.finish()
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -78,24 +81,26 @@ class Project:
             if before is not None:
                 self._landmarks, self._seen = before
             raise
+        if not self._database.in_transaction():
+            self._backups.note_change()
 
     @property
     def model_path(self) -> Path:
         """Where the project's model is cached."""
         with suppress(OSError):  # saving the model there will say what is wrong
             side_folder(self.path).mkdir(exist_ok=True)
-        return side_folder(self.path) / "model.npz"
+        return side_folder(self.path) / MODEL_NAME
 
     # Settings
 
     def setting(self, name: str, default: Any = None) -> Any:
         with self._database.reading() as db:
             row = db.execute("SELECT json FROM setting WHERE name = ?", [name]).fetchone()
-        return default if row is None else json.loads(row[0])
+            return default if row is None else from_json(row[0])
 
     def set_setting(self, name: str, value: Any) -> None:
         """Keep anything that JSON can hold."""
-        with self._writing() as db:
+        with self._database.writing() as db:  # not worth a backup
             db.execute("REPLACE INTO setting VALUES (?, ?)", (name, json.dumps(value)))
 
     @property
@@ -168,9 +173,9 @@ class Project:
         counts = files.frame_counts(self._database, self.folder, names, quick=quick)
         return [ImageKey(name, frame) for name in names for frame in range(counts.get(name, 1))]
 
-    def scan(self) -> files.ScanReport:
+    def scan(self) -> ScanReport:
         """Let labels follow renamed files, and report replaced and missing ones."""
-        report = files.reconcile(self._database, self.folder, find_images(self.folder))
+        report = reconcile(self._database, self.folder, find_images(self.folder))
         if report.renamed:
             with self._writing():
                 self._seen.clear()
@@ -184,26 +189,12 @@ class Project:
 
     def details(self, key: ImageKey | str) -> ImageDetails:
         with self._database.reading() as db:
-            row = db.execute(
-                "SELECT scale, unit, subject, skipped, replaced FROM image "
-                "WHERE path = ? AND frame = ?",
-                _key(key),
-            ).fetchone()
-        return ImageDetails._make([*row[:3], *map(bool, row[3:])]) if row else ImageDetails()
+            return files.read_details(db, self.folder, _key(key))
 
     def set_details(self, keys: Iterable[ImageKey | str], **details: Any) -> None:
         """Set any of `scale`, `unit`, `subject` and `skipped` on these images."""
-        if not details or details.keys() - {"scale", "unit", "subject", "skipped"}:
-            raise TypeError("Give scale, unit, subject or skipped.")
-        if details.get("scale") is not None:
-            details["scale"] = float(details["scale"])
-            if not 0 < details["scale"] < math.inf:
-                raise ProjectError(f"A scale must be a positive number, not {details['scale']}.")
-        columns = ", ".join(f"{name} = ?" for name in details)
         with self._writing() as db:
-            for key in keys:
-                image = files.ensure_image(db, self.folder, _key(key))
-                db.execute(f"UPDATE image SET {columns} WHERE id = ?", (*details.values(), image))
+            files.write_details(db, self.folder, map(_key, keys), details)
 
     # The instances of one image
 
@@ -229,11 +220,12 @@ class Project:
                 raise ConflictError(
                     f"{key.image} was changed in another window, so this edit was not saved."
                 )
-            image = files.ensure_image(db, self.folder, key)
+            identity = files.identify(self.folder, key.image, files.known_identity(db, key))
+            image = files.ensure_image(db, self.folder, key, identity)
             rows = instances.replace_rows(db, image, stored, records, self.landmark_ids)
             if rows != stored:
                 db.execute("UPDATE image SET import = NULL WHERE id = ? AND import", [image])
-                files.adopt_replacement(db, self.folder, image)
+                files.adopt(db, image, identity)
             self._seen[key] = instances.work_in(rows)
             return [
                 to_record(row, key, self.landmark_ids, record.scale, record.subject)
@@ -251,14 +243,20 @@ class Project:
         by_image = defaultdict(list)
         for record in records:
             by_image[_key(record.key)].append(record)
-        identities = {key.image: files.identify(self.folder, key.image) for key in by_image}
+        identities = self._identify(key.image for key in by_image)
         count = 0
         with self._writing() as db:
             for key, group in by_image.items():
                 image = files.ensure_image(db, self.folder, key, identities[key.image])
                 if not db.execute("SELECT skipped FROM image WHERE id = ?", [image]).fetchone()[0]:
                     count += instances.store_proposals(db, image, key, group, self.landmark_ids)
+                    if not any(row.has_work for row in instances.read_rows(db, key)):
+                        files.adopt(db, image, identities[key.image])
         return count
+
+    def _identify(self, images: Iterable[str]) -> dict[str, files.Identity]:
+        """Done before a large write starts, so that other writers do not wait for the files."""
+        return {image: files.identify(self.folder, image) for image in set(images)}
 
     def proposed_by(self, model_version: str) -> set[ImageKey]:
         """The images that have a proposal from this model, for resuming a batch."""
@@ -342,8 +340,7 @@ class Project:
         Landmarks are matched by name, and new names are added. An image that a person has worked
         on is kept and reported, unless `overwrite` is set; proposals never overwrite it.
         """
-        names = {instance.image for instance in labels.instances}
-        identities = {name: files.identify(self.folder, name) for name in names}
+        identities = self._identify(instance.image for instance in labels.instances)
         with self._writing() as db:
             report = imports.import_labels(
                 db,
@@ -373,14 +370,8 @@ class Project:
 
     def add_recheck(self, record: Record, points: Points, annotator: str | None = None) -> int:
         """Keep a second, blind labelling of a saved instance, apart from the labels."""
-        states = np.full(len(points), State.PLACED, np.uint8)
-        row = to_row(Record(record.image, points, states), self.landmark_ids)
         with self._writing() as db:
-            cursor = db.execute(
-                "INSERT INTO recheck VALUES (NULL, ?, ?, ?, ?, ?)",
-                (record.id, time.time(), annotator, row.states, row.points),
-            )
-            return int(cursor.lastrowid or 0)
+            return rechecks.add_recheck(db, self.landmark_ids, record, points, annotator)
 
     def delete_recheck(self, recheck: int) -> None:
         with self._writing() as db:
@@ -389,32 +380,8 @@ class Project:
     def rechecks(self) -> list[tuple[Record, Record]]:
         """Each blind labelling, oldest first, as (the instance, the second attempt at it)."""
         with self._database.reading() as db:
-            rows = db.execute("SELECT * FROM recheck ORDER BY id").fetchall()
-            firsts = {record.id: record for record in self.records({row[1] for row in rows})}
-        pairs = []
-        for recheck, instance, made_at, annotator, states, points in rows:
-            if (first := firsts.get(instance)) is not None:
-                row = BLANK._replace(states=states, points=points)
-                second = to_record(row, first.key, self.landmark_ids, first.scale, first.subject)
-                second = replace(second, id=recheck, accepted_at=made_at, annotator=annotator)
-                pairs.append((first, second))
-        return pairs
+            return rechecks.read_rechecks(db, self.landmark_ids)
 
 
 def _key(key: ImageKey | str) -> ImageKey:
     return ImageKey(key) if isinstance(key, str) else ImageKey(key[0], int(key[1]))
-
-
-def _start_file(folder: Path, file: Path) -> Path:
-    """Make the empty project file: beside the images, or elsewhere if they are read-only."""
-    try:
-        try:
-            file.touch()
-        except OSError as error:
-            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
-                raise
-            file = spare_file(folder)
-            file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ProjectError(f"Cannot create {file}: {error.strerror}.") from error
-    return file

@@ -1,5 +1,7 @@
 """An instance as the project keeps it: its points, and how they were made."""
 
+import os
+import re
 import time
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,12 +16,18 @@ if TYPE_CHECKING:
 
 Mask = NDArray[np.bool_]
 
+_LEADS_OUTSIDE = re.compile(r"^[/\\]|^$|\0|(^|[/\\])\.\.?([/\\]|$)")
+
 
 class ImageKey(NamedTuple):
     """One thing to label: a photo, or a frame of a stack or video."""
 
     image: str  # a relative path with forward slashes
     frame: int = 0
+
+    def is_inside_folder(self) -> bool:
+        leads_outside = _LEADS_OUTSIDE.search(self.image) or os.path.splitdrive(self.image)[0]
+        return self.frame >= 0 and not leads_outside
 
 
 class ImageDetails(NamedTuple):
@@ -40,7 +48,6 @@ class Record(Instance):
     """
 
     id: int | None = None  # None until saved; never reused
-    confidence: Points | None = None  # (K,) in 0..1, from the model
     score: float | None = None  # the model's one number for the whole instance
     first_proposal: Points | None = None  # (K, 2)
     model_version: str | None = None  # of the first proposal
@@ -60,7 +67,7 @@ class Record(Instance):
         key: ImageKey,
         points: Points,
         *,
-        confidence: Points | None = None,
+        confidence: NDArray[np.floating] | None = None,
         score: float | None = None,
         model_version: str | None = None,
     ) -> "Record":

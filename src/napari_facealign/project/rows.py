@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..labels import State
-from .errors import ProjectError
+from .errors import MalformedError, ProjectError
 from .record import ImageKey, Record
 
 UNSEEN = 255  # the stored state of a landmark that nobody has been asked for
@@ -33,6 +34,10 @@ class Row(NamedTuple):
     confidence: bytes | None
     first_proposal: bytes | None
     curves: str | None
+    identity: str | None
+    category: str
+    box: str | None
+    checksum: int = 0
 
     @property
     def has_work(self) -> bool:
@@ -44,7 +49,7 @@ COLUMNS = ", ".join(f"instance.{name}" for name in Row._fields)
 WRITE = (
     f"REPLACE INTO instance (image, {', '.join(Row._fields)}) VALUES (?{', ?' * len(Row._fields)})"
 )
-BLANK = Row(None, None, None, None, None, None, None, None, None, b"", b"", None, None, None)
+BLANK = Row._make([None] * len(Row._fields))._replace(states=b"", points=b"", category="")
 
 
 def holds_work(accepted_at: float | None, states: bytes) -> bool:
@@ -68,7 +73,7 @@ def to_row(record: Record, ids: tuple[int, ...], stored: Row | None = None) -> R
     if record.first_proposal is not None:
         first = _scatter(record.first_proposal, ids, _first(stored), "<f8", np.nan).tobytes()
     packed = all_points.tobytes()
-    return Row(
+    row = Row(
         record.id,
         record.accepted_at,
         record.annotator,
@@ -83,7 +88,11 @@ def to_row(record: Record, ids: tuple[int, ...], stored: Row | None = None) -> R
         confidence,
         b"" if first == packed else first,
         json.dumps([np.asarray(c).tolist() for c in record.curves]) if record.curves else None,
+        record.identity,
+        record.category,
+        None if record.box is None else json.dumps([float(side) for side in record.box]),
     )
+    return Row._make((*row[:-1], _checksum(row)))
 
 
 def to_record(
@@ -92,6 +101,27 @@ def to_record(
     ids: tuple[int, ...],
     scale: float | None = None,
     subject: str | None = None,
+) -> Record:
+    verify(row, key)
+    return decode(row, key, ids, scale, subject)
+
+
+def verify(row: Row, key: ImageKey) -> None:
+    try:
+        sound = key.is_inside_folder() and row.checksum == _checksum(row)
+    except TypeError:
+        sound = False
+    if not sound:
+        raise MalformedError(f"the labels of {key.image} are not as they were saved")
+
+
+def _checksum(row: Row) -> int:
+    arrays = (row.states, row.points, row.confidence or b"", row.first_proposal or b"")
+    return zlib.crc32(b"".join((*arrays, f"{row.curves or ''}{row.box or ''}".encode())))
+
+
+def decode(
+    row: Row, key: ImageKey, ids: tuple[int, ...], scale: float | None, subject: str | None
 ) -> Record:
     states = _gather(row.states, ids, "u1", UNSEEN, ())
     unseen = states == UNSEEN
@@ -102,11 +132,14 @@ def to_record(
         _gather(row.points, ids, "<f8", np.nan, (2,)),
         states,
         key.frame,
-        tuple(np.array(c, float).reshape(-1, 2) for c in json.loads(row.curves))
+        tuple(np.array(c, float).reshape(-1, 2) for c in from_json(row.curves))
         if row.curves
         else (),
         scale,
         subject,
+        identity=row.identity,
+        category=row.category,
+        box=None if row.box is None else tuple(from_json(row.box)),
         id=row.id,
         confidence=None
         if row.confidence is None
@@ -122,6 +155,13 @@ def to_record(
         unseen=unseen,
         source=(ids, row),
     )
+
+
+def from_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError) as error:
+        raise MalformedError("a stored value is unreadable") from error
 
 
 def _first(row: Row) -> bytes | None:
@@ -165,7 +205,10 @@ def _slots(ids: tuple[int, ...]) -> tuple[NDArray[np.intp] | slice, int]:
 def _unpack(
     blob: bytes, length: int, dtype: str, fill: float, item: tuple[int, ...]
 ) -> NDArray[Any]:
-    stored = np.frombuffer(blob, dtype).reshape(-1, *item)
+    try:
+        stored = np.frombuffer(blob, dtype).reshape(-1, *item)
+    except (TypeError, ValueError) as error:
+        raise MalformedError("some points are unreadable") from error
     whole = np.empty((max(length, len(stored)), *item), dtype)
     whole[: len(stored)] = stored
     whole[len(stored) :] = fill

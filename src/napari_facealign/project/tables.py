@@ -6,6 +6,7 @@ FORMAT_VERSION = 1
 # Arrays are little-endian and indexed by landmark id, so changing the landmarks rewrites no
 # instance. An array that is too short was written before the later landmarks existed.
 TABLES = (
+    "CREATE TABLE project (id INTEGER PRIMARY KEY)",  # one random number, which names its backups
     "CREATE TABLE setting (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
     """CREATE TABLE landmark (
         id INTEGER PRIMARY KEY,  -- from 0, with no gaps
@@ -49,7 +50,11 @@ TABLES = (
         points BLOB NOT NULL,    -- float64 x, y
         confidence BLOB,         -- float32
         first_proposal BLOB,     -- float64 x, y; empty if the same as points
-        curves TEXT              -- JSON: a list of lists of [x, y]
+        curves TEXT,             -- JSON: a list of lists of [x, y]
+        identity TEXT,
+        category TEXT NOT NULL,
+        box TEXT,                -- JSON: left, top, width, height
+        checksum INTEGER NOT NULL  -- CRC-32 of the arrays and the JSON, which SQLite cannot check
     )""",
     # Holds all that an overview needs, so that listing a project reads no coordinates.
     "CREATE INDEX instance_overview ON instance "
@@ -85,3 +90,4 @@ TABLES = (
         frames INTEGER NOT NULL
     ) WITHOUT ROWID""",
 )
+TABLE_NAMES = [text.split()[2] for text in TABLES if text.startswith("CREATE TABLE")]

@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from napari_facealign.labels import State
+from napari_facealign.project import Project, Record
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for shade, name in enumerate("abc"):
+        Image.new("L", (30, 20), shade).save(tmp_path / f"{name}.png")
+    return tmp_path
+
+
+@pytest.fixture
+def labelled(folder):
+    with Project(folder) as project:
+        project.add_landmark("tip")
+        for name, drags in [("a.png", 1), ("b.png", 0)]:
+            record = Record(name, np.ones((1, 2)), np.array([State.PLACED]), drags=drags)
+            project.save(name, [record.accepted()])
+    return folder
+
+
+def test_status_of_a_new_folder_creates_nothing(facealign, folder):
+    code, output, _ = facealign("status", folder)
+    assert (code, len(list(folder.iterdir()))) == (0, 3)
+    assert "3 (3 empty)" in output
+
+
+def test_status_counts_the_work_and_names_missing_files(facealign, labelled):
+    (labelled / "b.png").unlink()
+    facts = json.loads(facealign("status", labelled, "--json")[1])
+    assert (facts["images"], facts["stages"]["done"], facts["stages"]["empty"]) == (2, 1, 1)
+    assert (facts["landmarks"], facts["recent_drags"]) == (["tip"], 0.5)
+    assert "Missing    b.png" in facealign("status", labelled)[1]
+
+
+@pytest.mark.parametrize("command", ["open", "restore", "status", "train"])
+def test_bad_input_is_one_line_that_names_it(facealign, tmp_path, command):
+    code, output, error = facealign(command, tmp_path / "[no] such")
+    assert (code, output, error.count("\n")) == (1, "", 1)
+    assert "[no] such: there is no such folder" in error
+
+
+def test_one_command_brings_back_a_damaged_project(facealign, labelled):
+    (labelled / "landmarks.facealign").write_bytes(b"not a database" * 99)
+    code, _, error = facealign("status", labelled)
+    assert code == 1
+    assert "facealign restore" in error
+    assert ".backup" in facealign("restore", labelled, "--list")[1]
+    assert facealign("restore", labelled)[0] == 0
+    assert "2 done" in facealign("status", labelled)[1]
+
+
+def test_status_loads_nothing_heavy(labelled):
+    script = (
+        "import sys; from napari_facealign.cli import app;"
+        "app(['status', sys.argv[1]], standalone_mode=False); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script, labelled], text=True).split()
+    assert "sqlite3" in loaded
+    assert not {"napari", "qtpy", "numba", "scipy", "skimage", "PIL", "rich"} & set(loaded)

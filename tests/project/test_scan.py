@@ -1,0 +1,110 @@
+import shutil
+import unicodedata
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from napari_facealign.project import ImageKey, Project, Record, ScanReport, Stage
+
+
+@pytest.fixture
+def labelled(project, label):
+    project.save("a.bmp", [label("a.bmp", 1)])
+    project.save("b.bmp", [label("b.bmp", 2)])
+    return project
+
+
+def propose(project, image):
+    project.propose([Record.proposal(ImageKey(image), np.full((3, 2), 50))])
+
+
+def repaint(path, shade=99):
+    Image.new("L", (31, 21), shade).save(path)
+
+
+def test_labels_follow_a_moved_file(labelled, folder, starts):
+    labelled.position = ImageKey("a.bmp")
+    (folder / "sub").mkdir()
+    (folder / "a.bmp").rename(folder / "sub/new.bmp")
+    propose(labelled, "sub/new.bmp")
+    assert labelled.scan() == ScanReport(renamed={"a.bmp": "sub/new.bmp"})
+    assert starts(labelled) == {"sub/new.bmp": [1], "b.bmp": [2]}
+    assert labelled.position == ("sub/new.bmp", 0)
+    assert labelled.scan() == ScanReport()
+
+
+def test_labels_follow_files_that_swap_names(folder, project, label, starts):
+    repaint(folder / "a.bmp")
+    project.save("a.bmp", [label("a.bmp", 1)])
+    project.save("b.bmp", [label("b.bmp", 2)])
+    for old, new in ["ax", "ba", "xb"]:
+        (folder / f"{old}.bmp").rename(folder / f"{new}.bmp")
+    assert project.scan() == ScanReport(renamed={"a.bmp": "b.bmp", "b.bmp": "a.bmp"})
+    assert starts(project) == {"a.bmp": [2], "b.bmp": [1]}
+
+
+def test_a_file_renamed_over_another_loses_neither_label(folder, project, label, starts):
+    repaint(folder / "a.bmp")
+    project.save("a.bmp", [label("a.bmp", 1)])
+    project.save("b.bmp", [label("b.bmp", 2)])
+    (folder / "a.bmp").replace(folder / "b.bmp")
+    (lost,) = project.scan().missing
+    assert starts(project) == {"b.bmp": [1], lost: [2]}
+
+
+def test_a_deleted_file_is_named_and_its_labels_wait_for_it(labelled, folder, tmp_path, starts):
+    propose(labelled, "c.bmp")
+    (folder / "c.bmp").unlink()
+    (folder / "a.bmp").rename(tmp_path / "away.bmp")
+    assert labelled.scan() == ScanReport(missing=["a.bmp"])
+    (tmp_path / "away.bmp").rename(folder / "back.bmp")
+    labelled.scan()
+    assert starts(labelled)["back.bmp"] == [1]
+
+
+def test_a_replaced_file_is_not_trained_on_until_reviewed(labelled, folder):
+    repaint(folder / "a.bmp")
+    assert labelled.details("a.bmp").replaced
+    assert labelled.scan() == ScanReport(replaced=["a.bmp"])
+    assert (labelled.summary("a.bmp").stage, len(labelled.label_stamps())) == (Stage.REVIEW, 1)
+    labelled.save("a.bmp", [record.accepted() for record in labelled.load("a.bmp")])
+    assert (labelled.scan(), len(labelled.label_stamps())) == (ScanReport(), 2)
+
+
+def test_a_replaced_file_loses_only_its_proposals(project, folder, starts):
+    propose(project, "c.bmp")
+    repaint(folder / "c.bmp")
+    assert (project.scan(), starts(project)) == (ScanReport(), {})
+
+
+def test_labels_made_after_a_replacement_stay_with_the_new_file(project, folder, label, starts):
+    propose(project, "c.bmp")
+    (folder / "c.bmp").rename(folder / "old.bmp")
+    repaint(folder / "c.bmp")
+    project.save("c.bmp", [label("c.bmp", 3)])
+    assert (project.scan(), starts(project)) == (ScanReport(), {"c.bmp": [3]})
+
+
+def test_identical_files_keep_their_own_labels(project, folder, label, starts):
+    (folder / "sub").mkdir()
+    for start, name in enumerate(["x.bmp", "y.bmp"]):
+        shutil.copy(folder / "a.bmp", folder / name)
+        project.save(name, [label(name, start)])
+        (folder / name).rename(folder / "sub" / name)
+    project.scan()
+    assert starts(project) == {"sub/x.bmp": [0], "sub/y.bmp": [1]}
+
+
+def test_the_folder_moves_to_a_system_with_other_times_and_accents(
+    labelled, folder, tmp_path, starts
+):
+    (folder / "a.bmp").rename(folder / "é.bmp")
+    labelled.scan()
+    labelled.close()
+    moved = shutil.copytree(folder, tmp_path / "moved", copy_function=shutil.copyfile)
+    (moved / "é.bmp").rename(moved / unicodedata.normalize("NFD", "é.bmp"))
+    with Project(moved) as project:
+        report = project.scan()
+        assert report.missing == report.replaced == []
+        assert starts(project) == {"b.bmp": [2], project.images()[-1].image: [1]}
