@@ -18,7 +18,9 @@ from .table import Table, column, plain, read_cell
 STATE_NAMES = [state.name.lower() for state in State]
 
 _UNIT = re.compile(r"\s*[(\[](px|pixels?)[)\]]$|[ _](px|pixels?)$", re.IGNORECASE)
-_AXIS_LAST = re.compile(r"(?P<name>.+?)(?:[\s._:-]|(?<=\d)|(?<=[a-z])(?=[XYZ]))(?P<axis>[xyzXYZ])")
+_AXIS_LAST = re.compile(
+    r"(?P<name>.+?)(?:[\s._:-]|(?<=\d)|(?<=[a-z])(?=[XYZ]))(?P<axis>[xyzXYZ])", re.DOTALL
+)
 _AXIS_FIRST = re.compile(r"(?P<axis>[xyzXYZ])(?:[\s._:-]|(?=\d))(?P<name>.+)")
 _IMAGE = re.compile(r"(image|img|file|photo|picture|video)(name|path|file|filename|id)?|path")
 _SPECIMEN = re.compile(r"(specimen|sample|individual|ind|subject)(id|name|no|number)?|id")
@@ -81,7 +83,7 @@ class Keys:
     ours: bool  # laid out as we write tables, so y runs down
 
     @classmethod
-    def find(cls, table: Table, taken: Collection[int | None], long: bool) -> "Keys":
+    def find(cls, table: Table, taken: Collection[int | None], counting: bool) -> "Keys":
         header = table.header
         frame = column(header, "frame", "frameidx", "frameindex")
         instance = column(header, "instance", "instanceid", "track", "trackid")
@@ -91,8 +93,8 @@ class Keys:
         files = [i for i in free if sample and is_image(sample[0][i].split(":")[0])]
         specimens = [i for i in free if _SPECIMEN.fullmatch(plain(header[i]))]
         others = [i for i in free if plain(header[i]) in ("name", "label") or i == 0]
-        if long and len(sample) == 2:
-            # In a long table, an id that changes on every row only counts the rows.
+        if counting and len(sample) == 2:
+            # Where no column names the landmarks, an id that changes on each row counts them.
             steady = [i for i in free if sample[0][i] and sample[1][i] in ("", sample[0][i])]
             specimens = [i for i in specimens if i in steady or plain(header[i]) != "id"]
             others = [i for i in others if i in steady]

@@ -45,7 +45,8 @@ def schema_to_json(schema: Schema) -> dict[str, Any]:
 
 
 def schema_from_json(entry: dict[str, Any]) -> Schema:
-    return Schema(entry["landmarks"], entry["edges"], entry["mirror"])
+    edges, mirror = ([list(map(int, pair)) for pair in entry[key]] for key in ("edges", "mirror"))
+    return Schema(entry["landmarks"], edges, mirror)
 
 
 def within(edges: Iterable[Iterable[int]], count: int) -> list[tuple[int, int]]:

@@ -15,7 +15,7 @@ from .table import Table, column, plain, read_cell, write_cell
 
 
 def find_table(source: Source) -> Table | None:
-    return Table.find(source, lambda row: len(row) > 2 and column(row[:2], "scorer") is not None)
+    return Table.find(source, lambda row: len(row) > 2 and column(row, "scorer") is not None)
 
 
 def is_deeplabcut(source: Source) -> bool:
@@ -34,8 +34,9 @@ def read(source: Source, found: Collector) -> None:
             break
     if not {"bodyparts", "coords"} <= levels.keys():
         raise FaceAlignError("it lacks DeepLabCut's bodyparts or coords row.")
-    animals = _columns(levels, start)
-    first = min(i for parts in animals.values() for axes in parts.values() for i in axes.values())
+    animals = _columns(levels)
+    # The image's path may be split over the next columns, which have no axis.
+    end = next((i for i, axis in enumerate(levels["coords"]) if i > start and axis), None)
     readers = []
     for animal, parts in animals.items():
         category = "" if len(animals) == 1 else "single" if animal == "single" else "animal"
@@ -45,7 +46,7 @@ def read(source: Source, found: Collector) -> None:
         cells = itemgetter(*(part[axis] for part in parts.values() for axis in axes))
         readers.append((animal, category, tuple(parts), cells, scored))
     for row in rows:
-        image, frame = "/".join(filter(None, map(read_cell, row[start:first]))), 0
+        image, frame = "/".join(filter(None, map(read_cell, row[start:end]))), 0
         if image.isdecimal():  # the analysis of a video, whose name begins the file's
             image, frame = source.path.stem.split("DLC")[0], whole(image, "frame")
         for animal, category, names, cells, scored in readers:
@@ -62,12 +63,12 @@ def read(source: Source, found: Collector) -> None:
             )
 
 
-def _columns(levels: dict[str, list[str]], start: int) -> dict[str, dict[str, dict[str, int]]]:
+def _columns(levels: dict[str, list[str]]) -> dict[str, dict[str, dict[str, int]]]:
     """The column of each individual's, body part's and axis's value."""
     animals: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     animal = part = ""
     for index, axis in enumerate(map(str.lower, levels["coords"])):
-        if index > start and axis:  # a spreadsheet's merged cell names only its first column
+        if axis in ("x", "y", "z", "likelihood"):  # a merged cell names only its first column
             animal = (levels["individuals"][index] or animal) if "individuals" in levels else ""
             part = levels["bodyparts"][index] or part
             if axis == "z":

@@ -22,7 +22,7 @@ def read(source: Source, found: Collector) -> None:
     found.size(image, document.get("imageWidth"), document.get("imageHeight"))
     points, boxes, curves = [], [], defaultdict(list)
     for shape in document["shapes"]:
-        kind = shape.get("shape_type") or ("point" if len(shape["points"]) == 1 else "polygon")
+        kind = "point" if len(shape["points"]) == 1 else shape.get("shape_type")
         group = None if shape.get("group_id") is None else str(shape["group_id"])
         if kind in ("point", "points"):
             occluded = bool((shape.get("flags") or {}).get("occluded"))

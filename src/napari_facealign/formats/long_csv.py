@@ -52,7 +52,7 @@ def read(source: Source, found: Collector) -> None:
         raise FaceAlignError("it has no header with x and y columns.")
     refuse_depth(table, [axes])
     landmark = column(table.header, *_LANDMARK)
-    keys = Keys.find(table, [landmark, *axes.values()], long=True)
+    keys = Keys.find(table, [landmark, *axes.values()], counting=landmark is None)
     if landmark is None and (named := column(table.header, "name", "label")) != keys.image:
         landmark = named
     state = column(table.header, "state") if keys.ours else None
@@ -73,6 +73,8 @@ def read(source: Source, found: Collector) -> None:
         names = () if landmark is None else cells[landmark]
         if names not in tidy:
             tidy[names] = tuple(map(read_cell, names))
+            if "" in tidy[names]:
+                raise FaceAlignError(f"a row of {keys.name(rows[0])!r} names no landmark.")
         scores = None if confidence is None else table.numbers(cells[confidence])
         number = "" if keys.instance is None else rows[0][keys.instance].strip()
         key = keys.name(rows[0]), keys.frame_of(rows[0]), number.removesuffix(".0")
@@ -112,6 +114,9 @@ def _runs(table: Table, keys: Keys) -> Iterator[list[Row]]:
                 run += rows
                 continue
             rows[0][keys.image] = run[0][keys.image]
+        elif run and len(columns) == 1 and keys.name(rows[0]) == keys.name(run[-1]) != "":
+            run += rows  # one image under several spellings
+            continue
         if run:
             yield run
         run = rows

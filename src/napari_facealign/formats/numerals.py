@@ -28,6 +28,8 @@ def number(text: str) -> float:
     try:
         return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
+        if re.fullmatch(r"\s*-?\d{1,3}([.,'\s]\d{3})+([.,]\d+)?\s*", text):
+            raise BadNumberError(text, "has a thousands separator. Save without them") from None
         raise BadNumberError(text) from None
 
 

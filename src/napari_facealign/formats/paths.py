@@ -3,24 +3,19 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..images import is_image
-from ..images.find import PHOTO_SUFFIXES, TIFF_SUFFIXES
 from ..labels import Instance
-
-STILL_SUFFIXES = PHOTO_SUFFIXES + TIFF_SUFFIXES
 
 _ROOT = re.compile(r"^(file:/*)?([A-Za-z]:(?=/))?/*")
 _TAGS = re.compile(r"(.*?)(?:\.frame(\d{1,9}))?(?:\.instance\d+)?", re.DOTALL)
 
 
-def portable(path: str, folder: Path) -> str:
+def portable(path: str) -> str:
     """A relative path with forward slashes. A drive or a server is never looked up."""
-    path = path.replace("\\", "/")
-    if (rootless := _ROOT.sub("", path)) != path:
-        path = rootless.removeprefix(_ROOT.sub("", folder.as_posix()) + "/")
+    path = _ROOT.sub("", path.replace("\\", "/"))
     return posixpath.normpath(path) if path else ""
 
 
@@ -46,24 +41,32 @@ def split_file_stem(stem: str) -> tuple[str, int]:
     return found[1], int(found[2] or 0)
 
 
-def find_image(name: str, folder: Path) -> Path | None:
-    """The file that labels in `folder` mean by `name`, which may lack its suffix."""
-    suffixes = [""]
-    if not is_image(name):
-        suffixes = [case(end) for case in (str.lower, str.upper) for end in STILL_SUFFIXES]
-    for place in _places(name, folder):
-        for suffix in suffixes:
-            if os.path.isfile(place + suffix):  # noqa: PTH113 (Path raises on over-long names)
-                return Path(place + suffix)
-    return None
+class ImageFinder:
+    """Looks for images around label files, listing each folder only once."""
 
+    def __init__(self) -> None:
+        self._folders: dict[str, dict[str, str]] = {}
 
-def _places(name: str, folder: Path) -> Iterator[str]:
-    here = f"{folder.as_posix()}/{name}"
-    yield here
-    yield "/images/".join(here.rsplit("/labels/", 1))  # YOLO's layout
-    parts = name.split("/")[-8:]
-    for start in range(len(parts)):
-        tail = "/".join(parts[start:])
-        yield f"{folder}/{tail}"
-        yield f"{folder}/images/{tail}"
+    def at(self, path: str) -> str | None:
+        """The image with this path, in any letter case and with or without its suffix."""
+        folder, _, name = path.rpartition("/")
+        if folder not in self._folders:
+            names = []
+            with suppress(OSError, ValueError):
+                names = sorted(filter(is_image, os.listdir(folder or "/")))  # noqa: PTH208
+            forms = (lambda n: posixpath.splitext(n)[0].lower(), str.lower, str)
+            self._folders[folder] = {form(name): name for form in forms for name in names}
+        found = self._folders[folder].get(name) or self._folders[folder].get(name.lower())
+        return found and f"{folder}/{found}"
+
+    def beside(self, name: str, folder: Path) -> str | None:
+        """The image in `folder`, or in its twin under images/ as YOLO lays them out."""
+        path = posixpath.normpath(f"{folder.as_posix()}/{name}")
+        return self.at(path) or self.at("/images/".join(path.rsplit("/labels/", 1)))
+
+    def near(self, name: str, folder: Path) -> str | None:
+        """As `beside`, but also where only the end of the path still holds."""
+        parts = name.split("/")
+        tails = ("/".join(parts[start:]) for start in range(len(parts))[-8:])
+        places = (f"{folder.as_posix()}{sub}/{tail}" for tail in tails for sub in ("", "/images"))
+        return self.beside(name, folder) or next(filter(None, map(self.at, places)), None)

@@ -11,13 +11,14 @@ from xml.parsers.expat import ExpatError
 
 import numpy as np
 
-from ..images import image_info, is_image
+from ..images import image_info
 from ..labels import Axes, FaceAlignError, Labels
 from .collector import Collector
 from .numerals import BadNumberError
-from .paths import find_image, portable, split_file_stem
+from .paths import ImageFinder
+from .places import Places
 from .recognise import recognise
-from .registry import FORMATS, SUFFIXES, Format, named
+from .registry import SUFFIXES, Format, named
 from .source import Source
 from .units import Size, to_pixels
 
@@ -60,9 +61,10 @@ def fill_sizes(labels: Labels, fallback: Size | None) -> None:
     """Give `labels.sizes` an entry for each image."""
     if fallback is not None and (len(fallback) != 2 or not min(fallback) > 0):
         raise FaceAlignError(f"image_size is a width and a height in pixels, not {fallback!r}.")
+    finder = ImageFinder()
     for instance in labels.instances:
         if (image := instance.image) not in labels.sizes:
-            file = find_image(image, labels.folder) if labels.folder and image else None
+            file = finder.near(image, labels.folder) if labels.folder and image else None
             if file is not None:
                 info = image_info(file, instance.frame)
                 labels.sizes[image] = info.width, info.height
@@ -86,16 +88,14 @@ def parse(
 ) -> list[Labels]:
     """The labels in files or folders, a set for each format, still on that format's axes.
 
-    Image paths are relative to `root` where the files lie under it, else to the files' folder.
+    Images that are found under `root` get their path from there. It defaults to the files' folder.
     """
     chosen = None if format is None else named(format)
-    paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps links)
     with naming(paths[0]):
+        paths = [p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths]
         folder = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
-    if root is not None and folder.is_relative_to(root.absolute()):
-        folder = root.absolute()
     files = [file for path in paths for file in (_files(path, chosen) if path.is_dir() else [path])]
-    alone = files == paths[:1] and root is None
+    places = Places(folder, (root or folder).resolve(), files == paths[:1] and root is None)
     collectors: dict[Format, Collector] = {}
     sizes: dict[str, Size] = {}
     for count, file in enumerate(files, 1):
@@ -109,11 +109,13 @@ def parse(
             _read(source, kind, found)
             if start and found.axes is not axes:
                 raise FaceAlignError("only some of the tables say which way y runs. Read it apart.")
-            _locate(file, kind, folder, alone, found, start, sizes)
+            moved = places.settle(file, kind, found.instances[start:])
+            sizes |= {moved[name]: size for name, size in found.sizes.items() if name in moved}
+            found.sizes.clear()
         if progress is not None:
             progress(count, len(files))
     with naming(paths[0] if len(paths) == 1 else folder):
-        sets = [found.finish(folder, sizes) for found in collectors.values()]
+        sets = [found.finish(places.root, sizes) for found in collectors.values()]
         return sets if category is None else [labels.only(category) for labels in sets]
 
 
@@ -163,53 +165,3 @@ def _files(folder: Path, chosen: Format | None) -> list[Path]:
 def _is_companion(name: str) -> bool:
     known = ("classes.txt", "train.txt", "val.txt", "test.txt", "manifest.json")
     return name.lower() in known or name.endswith("provenance.csv") or name.startswith("README")
-
-
-def _locate(
-    file: Path,
-    kind: Format,
-    folder: Path,
-    alone: bool,
-    found: Collector,
-    start: int,
-    sizes: dict[str, Size],
-) -> None:
-    """Make the image paths of the file just read relative to `folder`."""
-    instances, here = found.instances[start:], file.parent
-    prefix = here.as_posix()[len(folder.as_posix()) :].lstrip("/")
-    paths = {name: portable(name, folder) for name in {one.image for one in instances}}
-    stem, frame = split_file_stem(file.stem)
-    if kind.file_per != "set":
-        for name, path in paths.items():
-            # The file's own name is the better guide where its image was renamed or converted.
-            if not path or (not _exists(here, path) and is_image(stem)):
-                paths[name] = stem
-            elif not _exists(here, path) and (beside := find_image(stem, here)):
-                paths[name] = beside.name
-        for instance in instances:
-            instance.frame = instance.frame or frame
-    # A table of bare points belongs to the image that it is named after, if there is one.
-    unnamed = kind is FORMATS["napari"] or (len(instances) == 1 and not instances[0].identity)
-    if "" in paths and unnamed and kind.name in ("csv", "wide-csv", "napari", "tps"):
-        paths[""] = "" if alone and find_image(stem, here) is None else stem
-    if prefix and _lie_beside(list(paths.values()), here, folder, kind):
-        paths = {
-            name: posixpath.normpath(f"{prefix}/{p}") if p else "" for name, p in paths.items()
-        }
-    for instance in instances:
-        instance.image = paths[instance.image]
-    sizes |= {paths[name]: size for name, size in found.sizes.items() if name in paths}
-    found.sizes.clear()
-
-
-def _lie_beside(paths: list[str], here: Path, folder: Path, kind: Format) -> bool:
-    """Whether a file in a subfolder counts its paths from there rather than from the top."""
-    if kind.file_per != "set":
-        return True
-    sample = paths if len(paths) < 1000 else sorted(paths)[:: len(paths) // 500]
-    beside, top = (sum(_exists(base, path) for path in sample) for base in (here, folder))
-    return beside > top or (beside == top > 0 and kind.name in ("tps", "dlib"))
-
-
-def _exists(folder: Path, path: str) -> bool:
-    return os.path.isfile(f"{folder}/{path}")  # noqa: PTH113 (Path raises on over-long names)

@@ -67,7 +67,7 @@ FORMATS = {format.name: format for format in [
     Format("deeplabcut", ".csv", "a DeepLabCut table", deeplabcut.read, deeplabcut.write,
            "names missing"),
     Format("sleap", ".slp", "a SLEAP file", sleap.read, sleap.write,
-           "names edges mirror missing proposals frames"),
+           "names edges mirror missing proposals frames", needs_sizes=True),
     Format("cvat", ".xml", "a CVAT annotation file", cvat.read, cvat.write,
            "names edges missing occluded curves", needs_sizes=True),
     Format("labelme", ".json", "a LabelMe file", labelme.read, labelme.write,

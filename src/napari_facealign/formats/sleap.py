@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..images.find import VIDEO_SUFFIXES
 from ..labels import FaceAlignError, Instance, Labels, Schema, State
 from .collector import Collector
 from .common import by_image, category_of
-from .paths import STILL_SUFFIXES
 from .source import Source
 
 
@@ -78,13 +78,20 @@ def write(labels: Labels, path: Path) -> None:
     # SLEAP takes still images of one size as the frames of one video.
     sources = defaultdict(list)
     for image, frame in groups:
-        still = image not in moving and image.lower().endswith(STILL_SUFFIXES)
-        sources[labels.sizes.get(image, ()) if still else image].append((image, frame))
+        still = image not in moving and not image.lower().endswith(VIDEO_SUFFIXES)
+        sources[labels.sizes[image] if still else image].append((image, frame))
     videos, frames = [], []
     for source, keys in sources.items():
         files = [((labels.folder or Path()) / image).as_posix() for image, _ in keys]
         single = isinstance(source, str)
-        videos.append(sio.Video(files[0] if single else files, open_backend=False))
+        backend: dict[str, Any] = {"filename": files[0]}
+        if not single:
+            width, height = labels.sizes[keys[0][0]]
+            backend |= {"type": "ImageVideo", "filenames": files, "grayscale": False}
+            backend |= {"height_": height, "width_": width, "channels_": 3}
+            backend["shape"] = [len(files), height, width, 3]
+        name = files[0] if single else files
+        videos.append(sio.Video(name, backend_metadata=backend, open_backend=False))
         for position, key in enumerate(keys):
             instances = [_instance(sio, instance, skeleton) for instance in groups[key]]
             frames.append(sio.LabeledFrame(videos[-1], key[1] if single else position, instances))

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from .numerals import BadNumberError, numbers
 from .source import Source
 
 _TITLE_ROWS = 50
+_FOOTERS = frozenset({"Total", "TOTAL", "Total:", "Grand Total"})
 _NEEDS_GUARD = re.compile(r"'*[=+\-@\s]|.+\s\Z", re.DOTALL)
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
 
@@ -44,13 +45,14 @@ class Table:
         return min(found, key=lambda t: (t.delimiter == " ", t.skipped), default=None)
 
     def rows(self) -> Iterator[list[str]]:
-        """The rows under the header, all of its width, without empty ones or its repeats."""
+        """The rows under the header, all of its width, without empty ones, sums or repeats."""
         width = len(self.header)
         with self.source.open() as file:
             rows = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True)
             header = list(islice(rows, self.skipped))[-1]
-            for row in rows:
-                if row == header or not any(row):
+            first = next(rows, [])
+            for row in chain([] if _is_units(first) else [first], rows):
+                if row == header or not any(row) or row[0] in _FOOTERS:
                     continue
                 if len(row) != width:
                     if any(cell.strip() for cell in row[width:]):
@@ -69,6 +71,10 @@ class Table:
                     cell, "could have a decimal comma or a thousands separator. Use neither"
                 )
         return numbers(cells)
+
+
+def _is_units(row: list[str]) -> bool:
+    return {plain(cell) for cell in row} <= {"", "px", "pixel", "pixels"}
 
 
 def plain(name: str) -> str:

@@ -35,7 +35,7 @@ def read(source: Source, found: Collector) -> None:
     for index in columns:
         if table.header.count(table.header[index]) > 1:
             raise FaceAlignError(f"it has more than one column {table.header[index]!r}.")
-    keys = Keys.find(table, columns, long=False)
+    keys = Keys.find(table, columns, counting=False)
     if keys.ours:
         found.declare(Schema(pairs))
     else:

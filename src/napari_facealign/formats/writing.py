@@ -34,7 +34,7 @@ def write(
     Without `format`, the suffix decides. For a format with one file an image, `path` is a
     folder, or a file where one is enough. `image_size` stands in for images that are absent.
     """
-    path = Path(path).absolute()
+    path = Path(path).resolve()
     chosen = format_for(path, format)
     folder, name = destination(path, chosen)
     with staged(folder, overwrite) as stage:
@@ -77,7 +77,9 @@ def write_staged(
             if (parent := file.rpartition("/")[0]) not in made:
                 (stage / parent).mkdir(parents=True, exist_ok=True)
                 made.add(parent)
-            format.write(_for_file(labels, instances, format, folder / parent), stage / file)
+            format.write(
+                _for_file(labels, instances, format, folder, folder / parent), stage / file
+            )
             if progress is not None:
                 progress(count, len(files))
         if format.write_beside is not None and name is None:
@@ -131,13 +133,15 @@ def _files(labels: Labels, format: Format, name: str | None) -> dict[str, list[I
     return files if name is None else {name: labels.instances}
 
 
-def _for_file(labels: Labels, instances: list[Instance], format: Format, place: Path) -> Labels:
+def _for_file(
+    labels: Labels, instances: list[Instance], format: Format, folder: Path, place: Path
+) -> Labels:
     """The instances on the format's axes, with paths as its tool will look them up."""
     sizes = labels.sizes
     if format.axes not in (Axes.PIXELS, labels.axes):
         instances = [from_pixels(one, format.axes, sizes[one.image]) for one in instances]
-    if format.links_images and labels.folder is not None and labels.folder != place:
-        links = {one.image: relative(labels.folder / one.image, place) for one in instances}
+    if format.links_images and (top := labels.folder or folder) != place:
+        links = {one.image: relative(top / one.image, place) for one in instances}
         sizes = {link: sizes[image] for image, link in links.items() if image in sizes}
         instances = [replace(one, image=links[one.image]) for one in instances]
     return replace(labels, instances=instances, sizes=sizes)

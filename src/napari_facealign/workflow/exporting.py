@@ -30,7 +30,7 @@ def export_project(
 ) -> list[str]:
     """Write the labels to the file or folder `out`, and return what to tell the user."""
     chosen = format_for(out, format)
-    folder, name = destination(out.absolute(), chosen)
+    folder, name = destination(out.resolve(), chosen)
     labels = project.labels(include_proposals=include_proposals)
     labels.folder = project.folder
     if not labels.instances:
@@ -49,7 +49,7 @@ def export_project(
 @contextmanager
 def remembered(project: Project, folder: Path, what: str, overwrite: bool) -> Iterator[Path]:
     """`staged`, with the project remembering its files so that it may write them again."""
-    place = f"{folder.resolve()}\0{what}".encode(errors="replace")
+    place = f"{folder}\0{what}".encode(errors="replace")
     setting = f"written {hashlib.sha256(place).hexdigest()[:16]}"
     ledger = project.setting(setting, {})
     with staged(folder, overwrite, ledger) as stage:
