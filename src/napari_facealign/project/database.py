@@ -4,12 +4,12 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from .errors import DamagedProjectError, MalformedError, ProjectError
 from .integrity import check_integrity
-from .tables import APPLICATION_ID, FORMAT_VERSION, TABLE_NAMES, TABLES
+from .tables import APPLICATION_ID, FORMAT_VERSION, TABLES
 
 BUSY_SECONDS = 30.0  # longer than the largest import holds the file
 _CHECKED_BYTES = 16_000_000  # a larger file is checked in the background, with its backups
@@ -158,15 +158,23 @@ class Database:
             raise ProjectError(
                 f"{self.path} was made by a newer napari-facealign. Upgrade to open it."
             )
-        parts = set(db.execute("SELECT type, name FROM sqlite_master"))
-        if not parts >= {("table", name) for name in TABLE_NAMES} or "trigger" in dict(parts):
-            raise MalformedError("its tables have been changed")
+        triggers = db.execute("SELECT 1 FROM sqlite_master WHERE type = 'trigger'").fetchall()
+        with closing(sqlite3.connect(":memory:")) as reference:
+            _create(reference)
+            if triggers or not _columns(db) >= _columns(reference):
+                raise MalformedError("its tables have been changed")
         if db.execute("SELECT 1 FROM project").fetchone() is None:
             raise MalformedError("its tables have been emptied")
 
 
 def _is_blank(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def _columns(db: sqlite3.Connection) -> set[tuple[str, str]]:
+    tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+    query = "SELECT name FROM pragma_table_info(?)"
+    return {(table[0], column) for table in tables for (column,) in db.execute(query, table)}
 
 
 def _create(db: sqlite3.Connection) -> None:

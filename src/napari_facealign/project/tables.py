@@ -90,4 +90,3 @@ TABLES = (
         frames INTEGER NOT NULL
     ) WITHOUT ROWID""",
 )
-TABLE_NAMES = [text.split()[2] for text in TABLES if text.startswith("CREATE TABLE")]
