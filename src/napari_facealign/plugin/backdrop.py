@@ -1,0 +1,81 @@
+"""The image layer: one picture at a time, as sharp as the zoom needs."""
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Image
+from qtpy.QtCore import QObject, QTimer
+
+from ..images import Pixels
+from ..workflow.picture import Picture
+from ..workflow.session import Session
+
+_SETTLE_MS = 200
+
+
+class Backdrop(QObject):
+    """A large picture first appears reduced, because its full size is slow to reach the screen.
+
+    Contrast and gamma are set in napari's own controls. They are kept as fractions of each
+    picture's range, so they carry over between images and sittings.
+    """
+
+    def __init__(self, viewer: Viewer, parent: QObject) -> None:
+        super().__init__(parent)
+        self.layer: Image | None = None
+        self._viewer = viewer
+        self._session: Session | None = None
+        self._picture: Picture | None = None
+        self._level = 0
+        self._showing = False
+        self._settled = QTimer(self)
+        self._settled.setSingleShot(True)
+        self._settled.timeout.connect(self._sharpen)
+
+    def show(self, session: Session, picture: Picture) -> None:
+        if picture is not self._picture or self.layer not in self._viewer.layers:
+            self._session, self._picture = session, picture
+            self._show_level(len(picture.levels) - 1)
+            self.zoomed()
+
+    def zoomed(self) -> None:
+        if self._level:
+            self._settled.start(_SETTLE_MS)
+
+    def forget(self) -> None:
+        self._session = self._picture = None
+
+    def _sharpen(self) -> None:
+        needed = max(0, int(np.floor(-np.log2(self._viewer.scene.camera.zoom) + 0.25)))
+        if needed < self._level and self.layer in self._viewer.layers:
+            self._show_level(needed)
+
+    def _show_level(self, level: int) -> None:
+        if self._picture is None or self._session is None:
+            return
+        self._level, self._showing = level, True
+        pixels, step = self._picture.levels[level], 2**level
+        layer = self._layer_with(pixels)
+        if layer.scale[0] != step:
+            layer.scale, layer.translate = (step, step), ((step - 1) / 2,) * 2
+        low, high, gamma = self._session.settings["contrast"] or (0, 1, 1)
+        top = np.iinfo(pixels.dtype).max
+        if tuple(layer.contrast_limits_range) != (0, top):
+            layer.contrast_limits_range = (0, top)
+        if not np.allclose([*layer.contrast_limits, layer.gamma], [low * top, high * top, gamma]):
+            layer.contrast_limits, layer.gamma = (low * top, high * top), gamma
+        self._showing = False
+
+    def _layer_with(self, pixels: Pixels) -> Image:
+        if self.layer is not None and self.layer in self._viewer.layers:
+            self.layer.data = pixels
+            return self.layer
+        self.layer = layer = Image(pixels, rgb=True, name="Image", interpolation2d="linear")
+        layer.events.contrast_limits.connect(self._keep_contrast)
+        layer.events.gamma.connect(self._keep_contrast)
+        self._viewer.layers.insert(len(self._viewer.layers), layer)
+        return layer
+
+    def _keep_contrast(self) -> None:
+        if not self._showing and self.layer is not None and self._session is not None:
+            low, high = np.divide(self.layer.contrast_limits, np.iinfo(self.layer.dtype).max)
+            self._session.keep("contrast", [float(low), float(high), float(self.layer.gamma)])

@@ -1,0 +1,125 @@
+"""Keep napari's layers and camera in step with the editor."""
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Layer
+from qtpy.QtCore import QObject
+
+from ..labels import Points
+from ..project import ImageKey
+from ..workflow.editor import Editor
+from .axes import from_napari, to_napari
+from .backdrop import Backdrop
+from .overlay import Overlay
+
+_MARGIN = 1.25  # the view, as a multiple of the object's size
+
+
+class Canvas:
+    def __init__(self, viewer: Viewer, parent: QObject) -> None:
+        self.backdrop = Backdrop(viewer, parent)
+        self.overlay = Overlay(viewer)
+        self._viewer = viewer
+        self._editor: Editor | None = None
+        self._key: ImageKey | None = None
+        self._awaits_object = False
+        self._on_object = False
+        self._prepared: list[Layer] = []
+        viewer.scene.camera.events.zoom.connect(self._zoomed)
+
+    @property
+    def layers(self) -> list[Layer]:
+        ours = (self.backdrop.layer, self.overlay.edges, self.overlay.points)
+        return [layer for layer in ours if layer is not None and layer in self._viewer.layers]
+
+    @property
+    def in_use(self) -> bool:
+        """False while the user works on a layer of their own, whose keys and mouse are its own."""
+        active = self._viewer.layers.selection.active
+        return self._editor is not None and (active is None or active in self.layers)
+
+    @property
+    def zoom(self) -> float:
+        return float(self._viewer.scene.camera.zoom)
+
+    def attach(self, editor: Editor | None) -> None:
+        self._editor, self._key = editor, None
+        self.backdrop.forget()
+        if editor is not None:
+            editor.session.opened.connect(self.draw)
+            editor.session.edited.connect(self.draw)
+
+    def remove_layers(self) -> None:
+        for layer in self.layers:
+            layer.locked = False
+            self._viewer.layers.remove(layer)
+
+    def draw(self) -> None:
+        if (editor := self._editor) is None:
+            return
+        page = editor.session.page
+        if page is None or page.picture is None:
+            if self.layers:  # no points may linger while the next image loads
+                self.overlay.draw(editor)
+            return
+        self.backdrop.show(editor.session, page.picture)
+        self.overlay.draw(editor)
+        if self.layers != self._prepared:
+            self._prepare_layers()
+        if page.key != self._key:
+            self._key, self._awaits_object = page.key, page.content.provisional
+            self.overlay.set_visible(True)
+            self.frame(on_object=not page.content.provisional)
+        elif self._awaits_object and not page.content.provisional:
+            self._awaits_object = False
+            if editor.record and editor.record.model_version and not editor.dragging:
+                self.frame(on_object=True)
+
+    def frame_next(self) -> None:
+        """Frame the object when the page is next drawn."""
+        self._key = None
+
+    def toggle_frame(self) -> None:
+        self.frame(on_object=not self._on_object)
+
+    def frame(self, *, on_object: bool) -> None:
+        """Fill the view with the instances, or with the whole image."""
+        page = self._editor.session.page if self._editor else None
+        if page is None or page.picture is None:
+            return
+        size = np.array(page.picture.size, float)
+        points = np.concatenate([np.zeros((0, 2)), *(record.points for record in page.records)])
+        points = points[np.isfinite(points[:, 0])]
+        self._on_object = on_object and len(points) > 2
+        centre, span = (size - 1) / 2, size * 1.02
+        if self._on_object:
+            centre = (points.min(axis=0) + points.max(axis=0)) / 2
+            span = np.maximum(np.ptp(points, axis=0) * _MARGIN, max(64, size.min() / 5))
+        camera = self._viewer.scene.camera
+        camera.center = tuple(to_napari(centre))
+        camera.zoom = float((self._view_size() / span).min())
+
+    def reveal(self, xy: Points) -> None:
+        """Pan to a point if it is out of sight."""
+        camera = self._viewer.scene.camera
+        offset = abs(xy - from_napari(camera.center)) * self.zoom
+        if (offset > 0.47 * self._view_size()).any():
+            camera.center = tuple(to_napari(xy))
+
+    def _view_size(self) -> Points:
+        return from_napari(self._viewer.canvas.size)
+
+    def _zoomed(self) -> None:
+        if self._editor is not None:
+            self.overlay.zoomed()
+            self.backdrop.zoomed()
+
+    def _prepare_layers(self) -> None:
+        layers = self._viewer.layers
+        for layer in self.layers:
+            layers.move(layers.index(layer), len(layers))
+            if layer not in self._prepared:
+                layer.locked = True
+                layer.events.mode.connect(lambda event: setattr(event.source, "mode", "pan_zoom"))
+        self._prepared = self.layers
+        layers.selection.active = self.backdrop.layer  # its controls hold the contrast

@@ -1,0 +1,87 @@
+"""Every command with its keys. Buttons, tooltips and shortcuts all come from this table."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..workflow.editor import Editor
+from . import actions
+from .actions import nudging, on_point, selecting
+from .bench import Bench
+
+
+class Command(NamedTuple):
+    keys: str  # separated by spaces
+    tip: str
+    run: Callable[[Bench], object]
+    repeats: bool = False  # while its key is held
+
+
+def _editor(edit: Callable[[Editor], object]) -> Callable[[Bench], object]:
+    return lambda bench: edit(bench.editor)
+
+
+_ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+
+# fmt: off
+COMMANDS = {
+    "Accept": Command("Enter Return Space", "Accept the points as shown, and move on",
+                      _editor(Editor.accept)),
+    "Previous": Command("A PgUp", "Go to the previous image", lambda b: b.session.step(-1), True),
+    "Next": Command("D PgDown", "Go to the next image without accepting this one",
+                    lambda b: b.session.step(1), True),
+    "Skip": Command("S", "Set aside an image with no object, or take it back",
+                    _editor(Editor.toggle_skipped)),
+    "Undo": Command("Ctrl+Z", "Take back the last edit", lambda b: b.session.undo(), True),
+    "Redo": Command("Ctrl+Shift+Z", "Make an undone edit again", lambda b: b.session.redo(), True),
+    "Missing": Command("M Del Backspace", "Mark the point as missing",
+                       on_point(Editor.mark_missing)),
+    "Occluded": Command("O", "Mark the point as placed but not visible, or as visible again",
+                        on_point(Editor.toggle_occluded)),
+    "Unpin": Command("U", "Hand the point back to the model", on_point(Editor.unpin)),
+    "Least certain": Command("W", "Select the least certain point, then the next",
+                             selecting(Editor.select_least_certain)),
+    "Previous point": Command("Q", "Select the previous landmark",
+                              selecting(lambda editor: editor.select_next(-1)), True),
+    "Next point": Command("E", "Select the next landmark",
+                          selecting(lambda editor: editor.select_next(1)), True),
+    **{
+        f"Nudge {shift}{key}": Command(f"{shift}{key}", "Nudge the selected point",
+                                       nudging(x * step, y * step), True)
+        for key, (x, y) in _ARROWS.items()
+        for shift, step in (("", 1), ("Shift+", 10))
+    },
+    "Propose again": Command("P", "Let the newest model refit the points that are not pinned",
+                             _editor(Editor.propose_again)),
+    "Three clicks": Command("T", "Start this instance afresh by clicking three landmarks",
+                            actions.place_by_clicks),
+    "Flip": Command("X", "Mirror the whole shape", _editor(Editor.flip)),
+    "Respace": Command("R", "Space the outline points between two landmarks evenly",
+                       actions.respace),
+    "Add instance": Command("I", "Click another object to have it proposed", actions.add_instance),
+    "Next instance": Command("Shift+I", "Work on the next instance in this image",
+                             selecting(Editor.select_next_instance)),
+    "Remove instance": Command("Shift+Del Shift+Backspace", "Remove the active instance",
+                               _editor(Editor.remove_instance)),
+    "Frame": Command("F", "View the object, or the whole image", lambda b: b.canvas.toggle_frame()),
+    "Hide points": Command("H", "Hide or show the points and edges", actions.toggle_overlay),
+    "Live refit": Command("L", "Switch whether proposed points follow your drags",
+                          actions.toggle_follow),
+    "Set scale": Command("C", "Click two ends of a known length to set the scale",
+                         actions.set_scale),
+    "Add landmark": Command("N", "Click to add a landmark to the project", actions.add_landmark),
+    "Edge": Command("J", "Click two landmarks to add or remove their edge", actions.toggle_edge),
+    "Mirror pair": Command("K", "Click two landmarks to pair them as left and right, or part them",
+                           actions.toggle_mirror),
+    "Suggest pairs": Command("Shift+K", "Take the mirror pairs from the mean shape",
+                             actions.suggest_mirror),
+    "Rescan": Command("F5", "Look for added, renamed and changed images",
+                      lambda b: b.session.catalogue.rescan()),
+    "Open folder…": Command("Shift+O", "Label the images in a folder", actions.choose_folder),
+    "Cancel": Command("Esc", "Stop a drag or a request for clicks, and deselect", actions.cancel),
+}
+# fmt: on
+
+
+def perform(bench: Bench, name: str) -> None:
+    bench.say("")
+    bench.attempt(lambda: COMMANDS[name].run(bench))

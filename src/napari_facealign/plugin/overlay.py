@@ -1,0 +1,118 @@
+"""The layers that show points and edges. They are a picture of the labels, never their store."""
+
+from typing import NamedTuple
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Layer, Vectors
+from napari.layers import Points as PointsLayer
+from qtpy.QtGui import QColor
+
+from ..labels import Points, State
+from ..workflow.editor import Editor
+from .axes import to_napari
+
+
+class Look(NamedTuple):
+    colour: str  # from Okabe and Ito's palette for colour-blind readers
+    symbol: str
+    glyph: str
+    size: float = 1.0
+
+
+LOOKS = {
+    State.PROPOSED: Look("#ffb000", "disc", "●"),
+    State.PLACED: Look("#56b4e9", "diamond", "◆", 1.25),
+    State.ACCEPTED: Look("#00c48c", "square", "■", 0.9),
+    State.OCCLUDED: Look("#cc79a7", "triangle_up", "▲", 1.3),
+    State.MISSING: Look("#aaaaaa", "x", "✖", 1.3),
+}
+_COLOURS = np.array([QColor(LOOKS[state].colour).getRgbF() for state in State])
+_SYMBOLS = np.array([LOOKS[state].symbol for state in State])
+_SIZES = np.array([LOOKS[state].size for state in State])
+
+
+class Overlay:
+    def __init__(self, viewer: Viewer) -> None:
+        self.points: PointsLayer | None = None
+        self.edges: Vectors | None = None
+        self._viewer = viewer
+        self._style = b""
+        self._screen_sizes = np.zeros(0)
+
+    def draw(self, editor: Editor) -> None:
+        page, schema = editor.session.page, editor.session.schema
+        records = page.records if page else ()
+        shapes = np.reshape([editor.positions(r) for r in records], (len(records), len(schema), 2))
+        states = np.array([record.states for record in records], np.uint8).ravel()
+        ends = np.array(schema.edges, int).reshape(-1, 2)
+        lines = [record.points[ends] for record in records]
+        lines += [np.stack([c[:-1], c[1:]], axis=1) for r in records for c in r.curves]
+        self._draw_edges(np.concatenate([np.zeros((0, 2, 2)), *lines]))
+
+        instance, landmark = np.indices(shapes.shape[:2]).reshape(2, -1)
+        active = instance == editor.active
+        selected = active & (landmark == editor.selected)
+        shown = np.isfinite(shapes[..., 0]).ravel()
+        layer = self._points_layer()
+        _move(layer, to_napari(shapes.reshape(-1, 2)[shown]))
+        style = np.array([states, active, selected], np.uint8)[:, shown]
+        if style.tobytes() != self._style and shown.any():
+            self._restyle(layer, states[shown], active[shown], selected[shown], len(schema))
+        self._style = style.tobytes()
+
+    def zoomed(self) -> None:
+        """Keep sizes constant on screen."""
+        zoom = self._viewer.scene.camera.zoom
+        if self.points is not None and len(self.points.data) == len(self._screen_sizes) > 0:
+            self.points.size = self._screen_sizes / zoom
+        if self.edges is not None and not np.isclose(self.edges.edge_width, 1.2 / zoom, rtol=0.2):
+            self.edges.edge_width = 1.2 / zoom
+
+    def set_visible(self, visible: bool) -> None:
+        for layer in (self.points, self.edges):
+            if layer is not None and layer.visible != visible:
+                layer.visible = visible
+
+    @property
+    def visible(self) -> bool:
+        return self.points is None or bool(self.points.visible)
+
+    def _restyle(
+        self, layer: PointsLayer, states: Points, active: Points, selected: Points, count: int
+    ) -> None:
+        kinds = states.astype(int)
+        colours = _COLOURS[kinds]
+        colours[:, 3] = np.where(active, 1, 0.55)
+        layer.face_color = colours
+        layer.border_color = np.where(selected[:, None], (1, 1, 1, 1), (0, 0, 0, 0.8))
+        layer.symbol = _SYMBOLS[kinds]
+        usual = 10 if count <= 30 else 8 if count <= 100 else 7
+        self._screen_sizes = _SIZES[kinds] * np.where(selected, 14, usual)
+        self.zoomed()
+
+    def _draw_edges(self, lines: Points) -> None:
+        lines = to_napari(lines[np.isfinite(lines).all(axis=(1, 2))])
+        lines[:, 1] -= lines[:, 0]
+        if self.edges is None or self.edges not in self._viewer.layers:
+            self.edges = Vectors(
+                ndim=2, name="Edges", vector_style="line", edge_color="white", opacity=0.55
+            )
+            self._viewer.add_layer(self.edges)
+        _move(self.edges, lines)
+
+    def _points_layer(self) -> PointsLayer:
+        if self.points is None or self.points not in self._viewer.layers:
+            self.points = PointsLayer(ndim=2, name="Landmarks", border_width=0.14)
+            self._viewer.add_layer(self.points)
+            self._style = b""
+        return self.points
+
+
+def _move(layer: Layer, data: Points) -> None:
+    if data.shape != layer.data.shape:
+        layer.data = data
+    elif not np.array_equal(data, layer.data):
+        # Setting `data` would also redo the thumbnail and the viewer's axes, at thrice the cost.
+        layer.data[:] = data
+        layer.refresh(thumbnail=False, extent=False, highlight=False)

@@ -1,0 +1,18 @@
+"""The folded panels. Each is built from the bench when first unfolded, with a project open."""
+
+from collections.abc import Callable
+
+from qtpy.QtWidgets import QWidget
+
+from ..bench import Bench
+from ..start import StartPanel
+from .images import ImagesPanel
+from .landmarks import LandmarksPanel
+from .tools import ToolsPanel
+
+PANELS: list[tuple[str, Callable[[Bench], QWidget]]] = [
+    ("Images", ImagesPanel),
+    ("Landmarks", LandmarksPanel),
+    ("Tools", ToolsPanel),
+    ("Open something else", StartPanel),
+]

@@ -1,0 +1,105 @@
+"""Keep the list of images true to the folder and the project, in the background."""
+
+from collections.abc import Callable, Sequence
+
+from psygnal import Signal
+
+from ..images import may_have_frames
+from ..project import ImageKey, Project, ScanReport, Stage, Summary
+from .worker import Worker
+from .worklist import View, Worklist
+
+_RECENT = 10  # instances over which drags are averaged
+_DRAFTS = (Stage.EMPTY, Stage.PROPOSED, Stage.STARTED)
+
+
+class Catalogue:
+    changed = Signal()  # `worklist` is a new one
+    updated = Signal(ImageKey)  # one image's summary
+    files_moved = Signal()  # labels have followed their files, or files were replaced
+
+    def __init__(self, project: Project, store: Worker, say: Callable[[object], object]) -> None:
+        self.view = View()
+        self.worklist = Worklist([], {}, self.view)
+        self.listed = False
+        self.position: ImageKey | None = None  # where the last sitting ended
+        self.recent_drags: float | None = None
+        self._project, self._store, self._say = project, store, say
+        self._scanner = Worker("scan", say)
+        self._keys: list[ImageKey] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._scanner.busy
+
+    def poll(self) -> None:
+        self._scanner.poll()
+
+    def close(self) -> None:
+        self._scanner.abandon()
+
+    def arrange(self, view: View) -> None:
+        """Filter and order the list. Enter, next and previous then keep to it."""
+        self.view = view
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Read every image's state again."""
+
+        def build() -> tuple[Worklist, ImageKey | None]:
+            if self._keys is None:
+                self._keys = self._project.images(quick=True)
+            self._read_drags()
+            return Worklist(self._keys, self._project.overview(), self.view), self._project.position
+
+        def built(result: tuple[Worklist, ImageKey | None]) -> None:
+            first, self.listed = not self.listed, True
+            self.worklist, self.position = result
+            self.changed.emit()
+            if first:
+                self.rescan(relist=any(may_have_frames(key.image) for key in self.worklist.keys))
+
+        self._store.submit(build, built)
+
+    def rescan(self, *, relist: bool = True) -> None:
+        """Look for new, renamed, replaced and missing files, and count frames."""
+
+        def scan() -> tuple[list[ImageKey] | None, ScanReport]:
+            return self._project.images() if relist else self._keys, self._project.scan()
+
+        def scanned(result: tuple[list[ImageKey] | None, ScanReport]) -> None:
+            keys, report = result
+            is_new, self._keys = keys != self._keys, keys
+            if report.renamed or report.replaced:
+                self.files_moved.emit()
+            elif is_new:
+                self.refresh()
+            notes = [
+                f"{what}: {_some(names)}."
+                for what, names in (
+                    ("Missing, with their labels kept", report.missing),
+                    ("Changed since they were labelled", report.replaced),
+                )
+                if names
+            ]
+            if notes:
+                self._say(" ".join(notes))
+
+        self._scanner.submit(scan, scanned)
+
+    def update(self, key: ImageKey, summary: Summary) -> bool:
+        """Note a saved edit, and say whether it may have changed what there is to learn."""
+        before = self.worklist.summary(key)
+        self.worklist.update(key, summary)
+        self.updated.emit(key)
+        if (before.stage is Stage.DONE) != (summary.stage is Stage.DONE):
+            self._store.submit(self._read_drags, lambda _: self.updated.emit(key))
+        return any(s.stage not in _DRAFTS or s.instances > 1 for s in (before, summary))
+
+    def _read_drags(self) -> None:
+        recent = [effort.drags for effort in self._project.efforts()[-_RECENT:]]
+        self.recent_drags = sum(recent) / len(recent) if recent else None
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -1,0 +1,132 @@
+"""Bring a model up to date with a project's labels."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+
+from .. import engine
+from ..images import ImageError, Pixels
+from ..labels import FaceAlignError, State
+from ..project import ImageKey, Project, Record
+
+Progress = Callable[[int, int], object]
+
+# So few labels are quickly learned afresh, which wins back the crops that a saved model lacks.
+_FEW = 30
+
+
+def model_version(model: engine.Model) -> str:
+    """Names a model by its method and the exact labels that it learned."""
+    digest = hashlib.sha256(repr((model.schema, model.ids)).encode()).hexdigest()[:8]
+    return f"{model.method}-{len(model.ids)}-{digest}"
+
+
+def train_project(
+    project: Project, method: str | None = None, progress: Progress | None = None
+) -> engine.Model:
+    """Learn every accepted instance afresh, and save the project's model.
+
+    A `method` that is given becomes the project's own.
+    """
+    learner = Learner(project, progress)
+    model = learner.learn(list(learner.wanted()), None, method)
+    if model is None:
+        cause = next(iter(learner.unreadable.values()), "Label or import an image first.")
+        raise FaceAlignError(f"{project.folder} has no accepted labels to learn from. {cause}")
+    model.save(project.model_path)
+    if method is not None:
+        project.set_setting("method", method)
+    return model
+
+
+class Learner:
+    """Keeps one model in step with the labels, learning only what has changed."""
+
+    def __init__(self, project: Project, progress: Progress | None = None) -> None:
+        self.project = project
+        self.model: engine.Model | None = None
+        self.unreadable: dict[ImageKey, str] = {}  # labelled images that are left out, and why
+        self._progress = progress
+        self._method = self._chosen_method()
+        self._has_crops = False
+        self._left_out: set[str] = set()
+
+    def resume(self) -> None:
+        """Start from the saved model. One that is absent or damaged is simply rebuilt."""
+        with suppress(FaceAlignError):
+            self.model = engine.load_model(self.project.model_path)
+
+    def wanted(self) -> dict[str, int]:
+        """The instances to learn, oldest first, by a name that changes whenever they do."""
+        return {f"{id_}:{stamp}": id_ for id_, stamp in self.project.label_stamps().items()}
+
+    def step(self) -> bool:
+        """Learn a batch of what is new and save the model. False if there was nothing to do."""
+        self.project.refresh()
+        wanted = [name for name in self.wanted() if name not in self._left_out]
+        model, method = self.model, self._chosen_method()
+        if model is not None and (model.schema, self._method) != (self.project.schema, method):
+            model = None
+        known = set(model.ids) if model is not None else set()
+        if model is self.model and known == set(wanted):
+            return False
+        stale = known.difference(wanted)
+        if model is None or stale == known or (len(wanted) <= _FEW and not self._has_crops):
+            model, known, self._has_crops = None, set(), True
+        elif stale:
+            model = model.forget(stale)
+        # Batches grow with the model, so that a large import gives proposals early.
+        batch = [name for name in wanted if name not in known][-max(_FEW, 2 * len(known)) :]
+        model = self.learn(batch, model, method)
+        if model is None:
+            self.project.model_path.unlink(missing_ok=True)
+        else:
+            model.save(self.project.model_path)
+        self.model, self._method = model, method
+        return True
+
+    def learn(
+        self, names: Sequence[str], model: engine.Model | None, method: str | None
+    ) -> engine.Model | None:
+        """`model` with these instances added, or a new model if it is None."""
+        by_id = {int(name.partition(":")[0]): name for name in names}
+        records = {by_id[r.id]: r for r in self.project.records(by_id) if r.id is not None}
+        for record in records.values():
+            if not (path := self.project.folder / record.image).is_file():
+                self.unreadable[record.key] = f"{path} is missing."
+        while True:
+            self._left_out.update(n for n, r in records.items() if r.key in self.unreadable)
+            records = {n: r for n, r in records.items() if n not in self._left_out}
+            if not records:
+                return model
+            batch, ids = list(records.values()), list(records)
+            shapes = np.array([record.confirmed_points for record in batch])
+            placed = np.array([record.states == State.PLACED for record in batch])
+            with suppress(ImageError):  # it is now among the unreadable, so go again without it
+                if model is not None:
+                    return model.update(self._images(batch), shapes, placed=placed, ids=ids)
+                return engine.train(
+                    self._images(batch),
+                    shapes,
+                    schema=self.project.schema,
+                    method=method or self._chosen_method(),
+                    placed=placed,
+                    ids=ids,
+                )
+
+    def _chosen_method(self) -> str:
+        return str(self.project.setting("method", "auto"))
+
+    def _images(self, records: Sequence[Record]) -> Iterator[Pixels]:
+        read = lru_cache(1)(self.project.read_image)  # instances of one image come together
+        for done, record in enumerate(records, 1):
+            try:
+                yield read(record.key)
+            except ImageError as error:
+                self.unreadable[record.key] = str(error)
+                raise
+            if self._progress is not None:
+                self._progress(done, len(records))
