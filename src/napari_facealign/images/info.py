@@ -10,6 +10,7 @@ from ..labels import FaceAlignError
 Pixels = NDArray[Any]  # (H, W) grey or (H, W, 3) colour
 
 MAX_PIXELS = 170_000_000
+MAX_FRAMES = 2_000_000  # 18 hours of video
 MAX_BYTES = 1_400_000_000  # of one decoded frame, with all its channels
 
 
@@ -38,5 +39,7 @@ def check_size(width: int, height: int, bytes_per_pixel: int = 1) -> None:
 
 
 def check_frame(frame: int, frames: int) -> None:
+    if frames > MAX_FRAMES:
+        raise ValueError(f"{frames:,} frames is past the limit of {MAX_FRAMES:,}")
     if not 0 <= frame < frames:
         raise ValueError(f"it has no frame {frame}; its last is {frames - 1}")

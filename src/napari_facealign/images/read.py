@@ -15,6 +15,7 @@ from .pixels import standard
 # What Pillow, tifffile and their codecs raise on damaged files.
 _DECODER_ERRORS = (
     ArithmeticError,
+    AssertionError,
     EOFError,
     LookupError,
     OSError,
@@ -47,6 +48,8 @@ def image_info(path: str | os.PathLike[str], frame: int = 0) -> ImageInfo:
 def _reader(path: Path) -> Iterator[_Reader]:
     try:
         yield cast(_Reader, import_module(f".{_kind(path)}", __package__))
+    except MemoryError as error:
+        raise ImageError(f"Cannot read {path}: there is not enough memory.") from error
     except _DECODER_ERRORS as error:
         cause = getattr(error, "strerror", None) or error
         raise ImageError(f"Cannot read {path}: {cause}.") from error

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
-from .info import ImageInfo, Pixels, check_frame, check_size
+from .info import MAX_BYTES, ImageInfo, Pixels, check_frame, check_size
 from .pixels import ORIENTATION_TAG, displayed_size, flatten_alpha, upright
 from .tiff_scale import read_scale
 
@@ -82,6 +82,8 @@ class _Series:
         self._tiff, self._series, self._page = tiff, series, series.keyframe
         separate, self._depth, self.height, self.width, together = self._page.shaped
         check_size(self.width, self.height)
+        if prod(self._page.chunks) * series.dtype.itemsize > MAX_BYTES:
+            raise ValueError(f"one tile is past the limit of {MAX_BYTES:,} bytes")
         self.orientation = self._page.tags.valueof(ORIENTATION_TAG)
         self.scale = read_scale(tiff, series)
 

@@ -1,5 +1,6 @@
 """Video, through PyAV. Frame n is the nth that playing the file from its start would show."""
 
+import os
 import threading
 from bisect import bisect_left, bisect_right
 from collections import deque
@@ -39,8 +40,10 @@ def read(path: Path, frame: int) -> Pixels:
 
 def _video(path: Path) -> "_Video":
     status = path.stat()
+    # A forked process must open its own copy, or it would share this one's place in the file.
+    version = (os.getpid(), status.st_ino, status.st_size, status.st_mtime_ns)
     try:
-        return _cached_video(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
+        return _cached_video(path.absolute(), version)
     except av.FFmpegError as error:
         raise ValueError(f"it is damaged, or not a video ({error.strerror})") from error
 
