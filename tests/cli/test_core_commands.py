@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -6,8 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import napari_facealign as fa
 from napari_facealign.labels import State
 from napari_facealign.project import Project, Record
+from napari_facealign.workflow.sample import sample_folder
 
 
 @pytest.fixture
@@ -66,3 +69,40 @@ def test_status_loads_nothing_heavy(labelled):
     loaded = subprocess.check_output([sys.executable, "-c", script, labelled], text=True).split()
     assert "sqlite3" in loaded
     assert not {"napari", "qtpy", "numba", "scipy", "skimage", "PIL", "rich"} & set(loaded)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a screen")
+def test_the_demo_says_when_there_is_no_screen(facealign, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    code, _, error = facealign("demo")
+    assert code == 1
+    assert "no screen" in error
+
+
+def test_the_demo_says_when_there_is_no_qt(facealign, monkeypatch):
+    monkeypatch.setattr("napari_facealign.cli.window.find_spec", lambda name: None)
+    code, _, error = facealign("demo")
+    assert code == 1
+    assert "pip install PySide6-Essentials" in error
+
+
+def test_train_needs_labels(facealign, folder):
+    Project(folder).close()
+    code, _, error = facealign("train", folder)
+    assert code == 1
+    assert "no accepted labels" in error
+
+
+def test_train_saves_a_model_that_aligns(facealign, tmp_path):
+    folder = shutil.copytree(sample_folder(), tmp_path / "faces")
+    labels = fa.read(folder / "landmarks.csv")
+    del labels.instances[2:]
+    with Project(folder) as project:
+        project.import_labels(labels)
+        image = project.read_image(labels.instances[0].image)
+    code, output, _ = facealign("train", folder, "--method", "asm", "--output", tmp_path / "m.npz")
+    assert (code, "asm on 2 labels" in output) == (0, True)
+    points = fa.load_model(tmp_path / "m.npz").align(image).points
+    assert np.abs(points - labels.instances[0].points).mean() < 3
+    assert json.loads(facealign("status", folder, "--json")[1])["model"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import typer
 
 from ..labels import FaceAlignError
-from . import demo, exchanging, opening, restoring, status, training
+from . import exchanging, restoring, status, training, window
 
 app = typer.Typer(
     name="facealign",
@@ -15,10 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("demo")(demo.demo)
+app.command("demo")(window.demo)
 app.command("export")(exchanging.export_labels)
 app.command("import")(exchanging.import_labels)
-app.command("open")(opening.open_folder)
+app.command("open")(window.open_folder)
 app.command("restore")(restoring.restore)
 app.command("status")(status.status)
 app.command("train")(training.train)
