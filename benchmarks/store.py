@@ -17,6 +17,7 @@ from PIL import Image
 import napari_facealign as fa
 
 LANDMARKS = 68
+FACEALIGN = "from napari_facealign.cli import main; main()"
 
 
 @contextmanager
@@ -49,8 +50,7 @@ def measure(folder, count):
         project.close()
     print(f"  {'file size':<34}{project.path.stat().st_size / 1e6:10.1f} MB")
     with timed("facealign status"):
-        script = "from napari_facealign.cli import main; main()"
-        subprocess.check_output([sys.executable, "-c", script, "status", folder])
+        subprocess.check_output([sys.executable, "-c", FACEALIGN, "status", folder])
     with fa.Project(folder) as project:
         for title, call in {
             "scan for changed files": project.scan,

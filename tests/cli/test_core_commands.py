@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,14 @@ def test_one_command_brings_back_a_damaged_project(facealign, labelled):
     assert ".backup" in facealign("restore", labelled, "--list")[1]
     assert facealign("restore", labelled)[0] == 0
     assert "2 done" in facealign("status", labelled)[1]
+
+
+def test_names_that_the_terminal_cannot_spell_do_not_stop_a_command(labelled):
+    (labelled / "a.png").rename(labelled / "图.png")
+    command = [sys.executable, "-c", "from napari_facealign.cli import main; main()"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    output = subprocess.check_output([*command, "status", labelled], env=environment)
+    assert b"a.png -> \\u56fe.png" in output
 
 
 def test_status_loads_nothing_heavy(labelled):

@@ -1,5 +1,7 @@
 """The list of commands, and how they fail."""
 
+import io
+import sys
 from collections.abc import Sequence
 
 import typer
@@ -26,6 +28,9 @@ app.command("train")(training.train)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0 on success, 1 on bad input and 2 on bad arguments."""
+    # On Windows, redirected output has a code page that cannot spell every file name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="facealign")
     except FaceAlignError as error:
