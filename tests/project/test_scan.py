@@ -1,3 +1,4 @@
+import os
 import shutil
 import unicodedata
 
@@ -94,6 +95,19 @@ def test_identical_files_keep_their_own_labels(project, folder, label, starts):
         (folder / name).rename(folder / "sub" / name)
     project.scan()
     assert starts(project) == {"sub/x.bmp": [0], "sub/y.bmp": [1]}
+
+
+def test_labels_of_a_deleted_file_do_not_jump_to_a_look_alike(project, folder, label, starts):
+    for number, name in enumerate("xyz"):
+        pixels = np.zeros((400, 400), np.uint8)
+        pixels[100, number] = 255  # where the fingerprint does not look
+        Image.fromarray(pixels).save(folder / f"{name}.bmp")
+        os.utime(folder / f"{name}.bmp", (number, number))
+    project.save("x.bmp", [label("x.bmp", 1)])
+    (folder / "x.bmp").rename(folder / "zz.bmp")
+    assert project.scan() == ScanReport(renamed={"x.bmp": "zz.bmp"})
+    (folder / "zz.bmp").unlink()
+    assert project.scan() == ScanReport(missing=["zz.bmp"])
 
 
 def test_the_folder_moves_to_a_system_with_other_times_and_accents(

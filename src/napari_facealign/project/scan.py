@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -42,7 +42,7 @@ def reconcile(database: Database, folder: Path, files: Iterable[str]) -> ScanRep
         for path, known in tracked
     }
     lost = [(p, k) for p, k in tracked if k.fingerprint not in (None, now[p].fingerprint)]
-    moves = _match(folder, lost, listed, now, tracked)
+    moves = _match(database, folder, lost, listed, now, tracked)
 
     report = ScanReport()
     updates, outdated = [], []
@@ -94,6 +94,7 @@ def _is_labelled(db: sqlite3.Connection, path: str) -> bool:
 
 
 def _match(
+    database: Database,
     folder: Path,
     lost: list[tuple[str, Identity]],
     listed: set[str],
@@ -108,22 +109,35 @@ def _match(
         with suppress(OSError):
             if (folder / path).stat().st_size in sizes:
                 now[path] = identify(folder, path)
-    settled = {path for path, known in tracked if known.fingerprint == now[path].fingerprint}
-    holders, seekers = defaultdict(list), defaultdict(list)
-    for path, identity in now.items():
-        holders[identity.fingerprint].append(path)
-    for path, known in lost:
-        seekers[known.fingerprint].append((path, known))
-    moves = {}
-    for content, wanted in seekers.items():
-        # Among identical files, one with no labels comes first, then one of the same name.
-        free = dict.fromkeys(sorted(holders[content], key=lambda p: (p in settled, natural_key(p))))
-        by_name = {PurePosixPath(p).name: p for p in reversed(free) if p not in settled}
-        wanted.sort(key=lambda w: (PurePosixPath(w[0]).name not in by_name, natural_key(w[0])))
-        for path, known in wanted[: len(free)]:
-            target = by_name.pop(PurePosixPath(path).name, None) or next(iter(free))
-            moves[path, known] = target
-            del free[target]
+    wanted = {known.fingerprint for _, known in lost}
+    free = {path: identity for path, identity in now.items() if identity.fingerprint in wanted}
+    with database.reading() as db:
+        for path, known in tracked:
+            if (
+                path in free
+                and known.fingerprint == now[path].fingerprint
+                and _is_labelled(db, path)
+            ):
+                del free[path]
+    moves: dict[tuple[str, Identity], str] = {}
+    # Several files can share a fingerprint, and labels on the wrong one would be worse than
+    # labels reported missing. So they move only where some clue leaves exactly one choice.
+    clues: tuple[Callable[[str, Identity], object], ...] = (
+        lambda path, identity: (identity.fingerprint, PurePosixPath(path).name),
+        lambda path, identity: identity,
+        lambda path, identity: identity.fingerprint,
+    )
+    for clue in clues:
+        holders, seekers = defaultdict(list), defaultdict(list)
+        for path, identity in free.items():
+            holders[clue(path, identity)].append(path)
+        for seeker in lost:
+            if seeker not in moves:
+                seekers[clue(*seeker)].append(seeker)
+        for value, group in seekers.items():
+            if len(group) == len(holders[value]) == 1:
+                moves[group[0]] = holders[value][0]
+                del free[holders[value][0]]
     return moves
 
 
