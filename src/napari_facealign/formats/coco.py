@@ -24,18 +24,19 @@ def read(source: Source, found: Collector) -> None:
     annotations = [
         annotation
         for annotation in document.get("annotations") or []
-        if annotation.get("keypoints") is not None and annotation["keypoints"].size
+        if annotation.get("keypoints") is not None and len(annotation["keypoints"])
     ]
     # Some sets flag every visible point 1. Only beside a 2 does a 1 mean occluded.
     ours = OURS in str(document.get("info"))
     graded = ours or any(
-        (annotation["keypoints"].ravel()[2::3] == 2).any() for annotation in annotations
+        (np.asarray(annotation["keypoints"], float).ravel()[2::3] == 2).any()
+        for annotation in annotations
     )
     for annotation in annotations:
         if (image := images.get(_id(annotation["image_id"]))) is None:
             raise FaceAlignError(f"it annotates image {annotation['image_id']}, but lists none.")
         category, names = kinds.get(_id(annotation.get("category_id")), ("", None))
-        values = annotation.pop("keypoints")
+        values = np.asarray(annotation.pop("keypoints"), float)
         if values.size % 3 or (names and values.size != 3 * len(names)):
             raise FaceAlignError(
                 f"an annotation of {image['file_name']!r} has {values.size} keypoint values, "

@@ -18,10 +18,6 @@ def find_table(source: Source) -> Table | None:
     return Table.find(source, lambda row: len(row) > 2 and column(row, "scorer") is not None)
 
 
-def is_deeplabcut(source: Source) -> bool:
-    return "bodyparts" in source.head.lower() and find_table(source) is not None
-
-
 def read(source: Source, found: Collector) -> None:
     table = find_table(source)
     if table is None:

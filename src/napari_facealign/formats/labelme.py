@@ -16,7 +16,7 @@ from .source import Source
 
 def read(source: Source, found: Collector) -> None:
     document = source.json
-    if OURS in document:
+    if OURS in document and len(document[OURS]["landmarks"]) > found.declared_count():
         found.declare(schema_from_json(document[OURS]))
     image = document.get("imagePath") or ""
     found.size(image, document.get("imageWidth"), document.get("imageHeight"))

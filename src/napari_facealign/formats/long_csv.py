@@ -153,7 +153,9 @@ def write(labels: Labels, path: Path) -> None:
     scored = any(instance.confidence is not None for instance in labels.instances)
     header, details = detail_columns(labels)
     with create(path) as file:
-        file.write(f"image,frame,instance,landmark,x,y,state{',confidence' * scored}{header}\n")
+        file.write(
+            f"image,frame,instance,landmark,x,y,state{',confidence,score' * scored}{header}\n"
+        )
         for number, instance in numbered(labels.instances):
             xy = spell(instance.points)
             columns = [names, xy[::2], xy[1::2], [STATE_NAMES[s] for s in instance.states.tolist()]]
@@ -162,5 +164,6 @@ def write(labels: Labels, path: Path) -> None:
                 scores = np.full(len(names), np.nan) if scores is None else scores.astype(float)
                 columns.append(spell(scores.round(4)))
             start = f"{write_cell(instance.image)},{instance.frame},{number},"
-            end = details(instance) + "\n"
+            score = "" if instance.score is None else round(instance.score, 4)
+            end = f",{score}" * scored + details(instance) + "\n"
             file.write(start + (end + start).join(map(",".join, zip(*columns, strict=True))) + end)

@@ -1,13 +1,15 @@
 """The CSV that napari saves for a Points layer. Its last two axes are y and x."""
 
 from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from ..labels import FaceAlignError, Labels, Schema, State
 from .collector import Collector
 from .columns import STATE_NAMES, read_states
 from .common import create
-from .numerals import spell
+from .numerals import number, spell
 from .source import Source
 from .table import Table, column, read_cell, write_cell
 
@@ -27,12 +29,12 @@ def read(source: Source, found: Collector) -> None:
     instance = column(table.header, "instance", "id")
     ours = column(table.header, "landmark") is not None
     state = column(table.header, "state") if ours else None
-    groups = defaultdict(list)
-    for row in table.rows():
-        plane = tuple(table.numbers([row[axis] for axis in axes[:-2]]).round(3).tolist())
-        groups[plane, row[instance] if instance is not None and name is not None else ""].append(
-            row
-        )
+    keys = [*axes[:-2], *([] if instance is None or name is None else [instance])]
+    groups: dict[tuple[tuple[float, ...], str], list[list[str]]] = defaultdict(list)
+    for _, run in groupby(table.rows(), itemgetter(*keys) if keys else len):
+        rows = list(run)
+        plane = tuple(round(number(rows[0][axis]), 3) for axis in axes[:-2])
+        groups[plane, rows[0][keys[-1]] if instance in keys else ""] += rows
     planes = {plane for plane, _ in groups}
     sizes = {len(rows) for rows in groups.values()}
     # Frames each hold the same landmarks; the points of a volume scatter over its planes.
@@ -43,7 +45,7 @@ def read(source: Source, found: Collector) -> None:
         points = table.numbers([row[axis] for row in rows for axis in (axes[-1], axes[-2])])
         names = [] if name is None else [read_cell(row[name]) for row in rows]
         distinct = len(set(names)) == len(rows)
-        if distinct and ours:
+        if distinct and ours and len(names) > found.declared_count():
             found.declare(Schema(names))
         states = State.PLACED if state is None else read_states([row[state] for row in rows])
         frame = int(plane[0]) if plane else 0
@@ -54,10 +56,10 @@ def write(labels: Labels, path: Path) -> None:
     names = [write_cell(name) for name in labels.schema.landmarks]
     with create(path) as file:
         file.write("index,axis-0,axis-1,landmark,instance,state\n")
-        for number, instance in enumerate(labels.instances):
+        for count, instance in enumerate(labels.instances):
             xy = spell(instance.points, "nan")
             rows = zip(xy[::2], xy[1::2], names, instance.states.tolist(), strict=True)
             file.writelines(
-                f"{index},{y},{x},{name},{number},{STATE_NAMES[state]}\n"
-                for index, (x, y, name, state) in enumerate(rows, number * len(names))
+                f"{index},{y},{x},{name},{count},{STATE_NAMES[state]}\n"
+                for index, (x, y, name, state) in enumerate(rows, count * len(names))
             )

@@ -9,15 +9,16 @@ from .common import create
 from .numerals import point_lines, spell_points, whole
 from .source import Source
 
-HEADER = re.compile(r"n_points[ \t]*:", re.IGNORECASE)
+HEADER = re.compile(r"n_points[ \t]*:")
 
 
 def read(source: Source, found: Collector) -> None:
     count, origin = None, 1
     lines: list[tuple[int, str]] = []
     for number, line in source.lines():
-        lower = line.lower()
-        if HEADER.match(line):
+        if line[0].isdigit() and " " in line:
+            lines.append((number, line))
+        elif HEADER.match(lower := line.lower()):
             count = whole(line.partition(":")[2].strip(" {"), "count of points")
         elif lower in ("point", "index") and not lines:  # an elastix list, which counts from 0
             origin = 0

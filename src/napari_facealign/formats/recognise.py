@@ -45,18 +45,19 @@ def _json_format(source: Source) -> Format:
 
 
 def _text_format(source: Source, usual: Format | None, what: str) -> Format:
-    if tps.RECORD.search(source.head):
+    head = "\n" + source.head.lower()
+    if "=" in head and tps.RECORD.search(head):
         return FORMATS["tps"]
-    if pts.HEADER.search(source.head):
+    if pts.HEADER.search(head):
         return FORMATS["pts"]
     if usual is not None and usual.name in ("tps", "pts", "asf", "tem"):
         return usual
     first = next(source.lines(), (0, ""))[1]
     if _YOLO_LINE.match(first):
         return FORMATS["yolo"]
-    if deeplabcut.is_deeplabcut(source):
+    if "bodyparts" in head and deeplabcut.find_table(source):
         return FORMATS["deeplabcut"]
-    if "axis" in source.head.lower() and napari_csv.find_table(source):
+    if "axis" in head and napari_csv.find_table(source):
         return FORMATS["napari"]
     if long_csv.find_table(source):
         return FORMATS["csv"]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
@@ -9,6 +10,7 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from xml.parsers import expat
 
 import numpy as np
+import orjson
 
 from ..labels import FaceAlignError
 
@@ -47,12 +49,18 @@ class Source:
     def json(self) -> Any:
         with self.open() as file:
             try:
-                return json.load(file, object_hook=_compact)
+                return self._parse_json(file)
             except json.JSONDecodeError as error:
                 raise FaceAlignError(
                     f"it is not valid JSON (line {error.lineno}, column {error.colno}: "
                     f"{error.msg})."
                 ) from None
+
+    def _parse_json(self, file: TextIO) -> Any:
+        if len(self.head) < _HEAD:
+            with suppress(orjson.JSONDecodeError):  # which is quick, but knows no NaN
+                return orjson.loads(self.head)
+        return json.load(file, object_hook=_compact)
 
     @cached_property
     def xml_root(self) -> str:

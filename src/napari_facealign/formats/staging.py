@@ -13,6 +13,17 @@ from ..labels import FaceAlignError
 Ledger = MutableMapping[str, str]  # path under the folder: digest of what was written there
 
 
+class OverwriteError(FaceAlignError):
+    """Writing would replace somebody's file."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is already there, and is not as an earlier export left it. Nothing was "
+            "written. Choose another name, or give --overwrite."
+        )
+        self.path = path
+
+
 @contextmanager
 def staged(folder: Path, overwrite: bool, ledger: Ledger | None = None) -> Iterator[Path]:
     """An empty folder whose content moves into `folder` once the block has ended well.
@@ -62,14 +73,7 @@ def _check_room(folder: Path, fresh: dict[str, str], overwrite: bool, ledger: Le
         if path.is_dir():
             raise FaceAlignError(f"{path} is a folder, where a file is to be written.")
         if path.exists() and not overwrite and _digest(path) not in (digest, ledger.get(name)):
-            raise OverwriteError(
-                f"{path} is already there, and is not as an earlier export left it. Nothing was "
-                "written. Choose another name, or give --overwrite."
-            )
-
-
-class OverwriteError(FaceAlignError):
-    """Writing would replace somebody's file."""
+            raise OverwriteError(path)
 
 
 def _digest(path: str | Path) -> str:

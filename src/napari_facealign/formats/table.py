@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
@@ -30,19 +32,19 @@ class Table:
     @classmethod
     def find(cls, source: Source, is_header: Callable[[list[str]], object]) -> "Table | None":
         """The table whose header comes first, under any title and with any usual separator."""
-        found = []
+        found, reach = None, _TITLE_ROWS
         for delimiter in ",;\t| ":
+            if found and (not reach or delimiter == " "):
+                break
             rows = csv.reader(
                 io.StringIO(source.head, newline=""), delimiter=delimiter, skipinitialspace=True
             )
-            try:
-                for count, row in enumerate(islice(rows, _TITLE_ROWS), 1):
+            with suppress(csv.Error):  # the wrong separator can make one enormous cell
+                for count, row in enumerate(islice(rows, reach), 1):
                     if is_header(cells := [read_cell(cell) for cell in row]):
-                        found.append(cls(source, delimiter, count, cells))
+                        found, reach = cls(source, delimiter, count, cells), count - 1
                         break
-            except csv.Error:  # the wrong separator can make one enormous cell
-                continue
-        return min(found, key=lambda t: (t.delimiter == " ", t.skipped), default=None)
+        return found
 
     def rows(self) -> Iterator[list[str]]:
         """The rows under the header, all of its width, without empty ones, sums or repeats."""
@@ -77,6 +79,7 @@ def _is_units(row: list[str]) -> bool:
     return {plain(cell) for cell in row} <= {"", "px", "pixel", "pixels"}
 
 
+@lru_cache(maxsize=1 << 14)
 def plain(name: str) -> str:
     """A column's name in the form in which it is compared: `Image Name` is `imagename`."""
     return re.sub(r"[\W_]", "", name).lower()
@@ -88,6 +91,7 @@ def column(header: Sequence[str], *names: str) -> int | None:
     return next((plains.index(name) for name in names if name in plains), None)
 
 
+@lru_cache(maxsize=1 << 12)
 def write_cell(text: str) -> str:
     """`text` as a CSV cell. An apostrophe keeps a spreadsheet from running it as a formula."""
     if _NEEDS_GUARD.match(text):

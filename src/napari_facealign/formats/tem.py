@@ -18,6 +18,9 @@ def read(source: Source, found: Collector) -> None:
     points = point_lines(lines[1 : count + 1])
     if len(points) != count:
         raise FaceAlignError(f"it announces {count} points, but holds {len(points)}.")
+    found.add("", points)
+    if count <= found.declared_count():
+        return
     words = (word for _, line in lines[count + 1 :] for word in line.split())
     values = [int(word) for word in takewhile(str.isdecimal, words)]  # JSON may follow
     edges: list[tuple[int, int]] = []
@@ -27,7 +30,6 @@ def read(source: Source, found: Collector) -> None:
         edges += pairwise(values[start + 2 : end])
         start = end
     found.declare(Schema(Schema.numbered(count).landmarks, within(edges, count)))
-    found.add("", points)
 
 
 def write(labels: Labels, path: Path) -> None:

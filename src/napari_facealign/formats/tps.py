@@ -14,7 +14,7 @@ from .common import create, numbered, one_line
 from .numerals import number, point_lines, spell_points, whole
 from .source import Source
 
-RECORD = re.compile(r"(?:^|\r)[ \t]*LM3?[ \t]*=[ \t]*\d", re.IGNORECASE | re.MULTILINE)
+RECORD = re.compile(r"[\r\n][ \t]*lm3?[ \t]*=[ \t]*\d")
 
 Field = tuple[int, str, str, list[tuple[int, str]]]  # line, key, value, and the lines under it
 

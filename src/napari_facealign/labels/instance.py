@@ -44,6 +44,7 @@ class Instance:
     scale: float | None = None  # length per pixel
     subject: str | None = None
     confidence: NDArray[np.floating] | None = None  # (K,), where a model gave one
+    score: float | None = None  # the model's one number for the whole instance
     identity: str | None = None  # a TPS ID, a DeepLabCut individual or a SLEAP track
     category: str = ""  # the kind of object, in files that hold several
     box: tuple[float, float, float, float] | None = None  # left, top, width, height

@@ -18,6 +18,17 @@ class LandmarkRule(StrEnum):
     ADD = "add"  # its other names become new landmarks
 
 
+class LandmarkError(FaceAlignError):
+    """The file names landmarks that the project lacks, and a `LandmarkRule` must be chosen."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.cause = f"The project has no landmark named {', '.join(map(repr, names[:5]))}."
+        super().__init__(
+            f"{self.cause} Nothing was imported. Give --landmarks position to match by order, "
+            "or --landmarks add."
+        )
+
+
 @dataclass
 class ImageMatches:
     found: dict[str, str] = field(default_factory=dict)  # the file's path: the project's
@@ -104,8 +115,5 @@ def match_landmarks(labels: Labels, project: Schema, rule: LandmarkRule | None) 
             )
         names = project.landmarks
     elif strangers and rule is None:
-        raise FaceAlignError(
-            f"The project has no landmark named {', '.join(map(repr, strangers[:5]))}, so nothing "
-            "was imported. Give --landmarks position to match by order, or --landmarks add."
-        )
+        raise LandmarkError(strangers)
     return Schema(names, theirs.edges, theirs.mirror)

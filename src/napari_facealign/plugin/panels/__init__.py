@@ -6,6 +6,7 @@ from qtpy.QtWidgets import QWidget
 
 from ..bench import Bench
 from ..start import StartPanel
+from .exchange import ExchangePanel
 from .images import ImagesPanel
 from .landmarks import LandmarksPanel
 from .tools import ToolsPanel
@@ -14,5 +15,6 @@ PANELS: list[tuple[str, Callable[[Bench], QWidget]]] = [
     ("Images", ImagesPanel),
     ("Landmarks", LandmarksPanel),
     ("Tools", ToolsPanel),
+    ("Import and export", ExchangePanel),
     ("Open something else", StartPanel),
 ]
