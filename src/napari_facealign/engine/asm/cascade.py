@@ -1,0 +1,183 @@
+"""The stages in sequence: learning them, and running one on an image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy import float32
+
+from ..lesson import Lesson
+from ..pixels.pyramid import Pyramid
+from ..runtime import Array, parallel_map
+from ..shape import Pose, ShapeModel
+from .forest import draw_tests
+from .inference import Likelihood, Posterior, Prior, infer, infer_from_peaks
+from .maps import resample_maps, sample_maps
+from .settings import Level, Settings
+from .stage import Stage
+
+FRAMES = 128  # for all the trees of a stage; an update renders its share of them
+TREE_BUDGET = 1000  # for all the landmarks of a stage
+FEWEST_TREES, MOST_TREES = 8, 32  # for each landmark
+RENEWAL = 1.5  # an update replaces this many times the new labels' share of the trees,
+LEAST_RENEWAL = 0.25  # and at least this share
+MOST_LANDMARKS_AT_FINEST = 100
+FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may reach
+
+RESPONSE_FLOOR = 0.02
+SCORE_FLOOR = 0.05
+CARRY = 0.55  # weight of each stage's log response, relative to the next one's
+FIRST_DOUBT, LATER_DOUBT = 0.25, 0.1  # shape units: how far off a stage's start may be
+ROUNDS = 4
+
+# The likelihood is the response raised to a power. Neighbours repeat each other's evidence,
+# so the power falls as landmarks get denser.
+SHARPNESS = 6.5
+SHARPNESS_LANDMARKS = 20  # at which it has that value
+SHARPNESS_DECAY = 0.8
+SHARPNESS_RANGE = (2.5, 14.0)
+NEUTRAL_RESPONSE = 0.5
+OUTLIER_RESPONSE = 0.022
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """One explanation of an image, after one or more stages."""
+
+    pyramid: Pyramid
+    pose: Pose  # of the latest frame, in the pyramid's pixels
+    prior: Prior
+    log_response: Array  # flat maps: the weighted mean over the stages so far
+    likelihood: Likelihood
+    posterior: Posterior
+    scores: tuple[float, ...]  # each stage's mean log response at its result
+
+    @property
+    def score(self) -> float:
+        return sum(self.scores) / len(self.scores)
+
+    @cached_property
+    def shape(self) -> Array:
+        """In the pyramid's pixels."""
+        return self.pose(self.posterior.shape)
+
+    @cached_property
+    def fitted_pose(self) -> Pose:
+        return self.prior.shape_model.pose_of(self.shape, self.pose.scale)
+
+    def to_image(self, points: Array) -> Array:
+        return self.pyramid.reflect(self.pose(points))
+
+    def from_image(self, points: Array) -> Array:
+        return self.pose.inverse(self.pyramid.reflect(points))
+
+    def found_at(self, shape: Array) -> Array:
+        """(K,) responses of all the stages together, at a shape in shape units."""
+        _, windows, _, frame = self.likelihood
+        return np.asarray(np.exp(sample_maps(self.log_response, *windows, frame.to_pixels(shape))))
+
+
+@dataclass(frozen=True)
+class Cascade:
+    settings: Settings
+    prior: Prior
+    stages: tuple[Stage, ...]
+    inherited: int = 0  # the last trees, which came from a file and cannot be grown again
+
+    @classmethod
+    def learn(
+        cls,
+        lesson: Lesson,
+        shape_model: ShapeModel,
+        settings: Settings,
+        seed: Sequence[int],
+        previous: "Cascade | None",
+    ) -> "Cascade":
+        """Replace the oldest trees of `previous`: the more is new in the lesson, the more."""
+        total = int(np.clip(TREE_BUDGET / len(shape_model.mean), FEWEST_TREES, MOST_TREES))
+        inherited = min(previous.inherited, total) if previous else 0
+        share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
+        if inherited:
+            # New trees get no more votes than their share of the labels.
+            with_crops = (len(lesson.old_views) + len(lesson.new_views)) / len(lesson.shapes)
+            total = int(np.ceil(total * with_crops))
+        elif previous and (previous.prior.shape_model.seen != shape_model.seen).any():
+            share = 1  # a landmark's first label changes what a shape unit is
+        olds = previous.stages if previous else ()
+        levels = (
+            [stage.level for stage in olds] if inherited else _levels(settings, lesson, len(olds))
+        )
+        extent = lesson.shapes[abs(lesson.shapes - shape_model.mean) < FARTHEST_POINT]
+        extent = np.r_[extent, shape_model.mean]
+
+        def learn_stage(index: int) -> Stage:
+            rng, level = np.random.default_rng([*seed, index + 1]), levels[index]
+            old = olds[index] if index < len(olds) else None
+            tests = old.tests if old else draw_tests(rng, level.reach, settings.grey_only)
+            stage, part = Stage.untrained(level, shape_model, extent, tests), share if old else 1
+            trees, forests = int(np.ceil(part * total)), stage.forests
+            if views := lesson.views(rng, int(part * FRAMES), part):
+                forests = stage.grow(views, trees, settings, rng)
+            if old and previous:
+                own = old.forests.trees - previous.inherited
+                kept = np.r_[: min(total - forests.trees, own), own : own + inherited]
+                forests = forests.followed_by(old.forests, kept)
+            return replace(stage, forests=forests)
+
+        # The finest stage is the longest job, so it starts first.
+        stages = parallel_map(learn_stage, reversed(range(len(levels))))
+        return cls(settings, Prior(shape_model), tuple(reversed(stages)), inherited)
+
+    def begin(self, pyramid: Pyramid, pose: Pose, start: Array, pins: Array) -> Hypothesis:
+        """The first stage, from a (K,) shape near `pose`. Pins are in the image's own pixels."""
+        return self._run(pyramid, pose, start, pins, None)
+
+    def advance(self, hypothesis: Hypothesis, pins: Array) -> Hypothesis:
+        """The next stage."""
+        return self._run(
+            hypothesis.pyramid, hypothesis.fitted_pose, hypothesis.shape, pins, hypothesis
+        )
+
+    def _run(
+        self, pyramid: Pyramid, pose: Pose, start: Array, pins: Array, previous: Hypothesis | None
+    ) -> Hypothesis:
+        scores = previous.scores if previous else ()
+        stage, start = self.stages[len(scores)], pose.inverse(start)
+        frame = stage.frame
+        response, windows = stage.respond(pyramid, pose, start)
+        log_response = np.log(response + float32(RESPONSE_FLOOR))
+        if previous:
+            old = previous.likelihood
+            to_old = old.frame.to_pixels @ previous.pose.inverse @ pose @ frame.to_pixels.inverse
+            carried = resample_maps(previous.log_response, *old.windows, *windows, *to_old)
+            own_share = 1 / sum(CARRY**age for age in range(len(scores) + 1))
+            log_response = carried + float32(own_share) * (log_response - carried)
+
+        density = len(start) / SHARPNESS_LANDMARKS
+        sharpness = float(np.clip(SHARPNESS * density**-SHARPNESS_DECAY, *SHARPNESS_RANGE))
+        values = np.exp(float32(sharpness) * (log_response - float32(np.log(NEUTRAL_RESPONSE))))
+        likelihood = Likelihood(
+            values, windows, (OUTLIER_RESPONSE / NEUTRAL_RESPONSE) ** sharpness, frame
+        )
+        if self.settings.best_candidate:
+            posterior = infer_from_peaks(self.prior, likelihood._replace(values=response))
+        else:
+            sites = self.prior.weak_sites(start, LATER_DOUBT if previous else FIRST_DOUBT)
+            posterior = infer(
+                self.prior, likelihood, sites, pose.inverse(pyramid.reflect(pins)), ROUNDS
+            )
+        found = sample_maps(response, *windows, frame.to_pixels(posterior.shape))
+        score = float(np.log(found[self.prior.shape_model.seen] + SCORE_FLOOR).mean())
+        return Hypothesis(
+            pyramid, pose, self.prior, log_response, likelihood, posterior, (*scores, score)
+        )
+
+
+def _levels(settings: Settings, lesson: Lesson, earlier: int) -> Sequence[Level]:
+    """The finest level is left out where the images lack its detail, or landmarks crowd it."""
+    *coarser, finest = settings.levels
+    detailed = earlier > len(coarser) or np.median(abs(lesson.poses.scale)) >= finest.resolution
+    if coarser and not (detailed and lesson.shapes.shape[1] <= MOST_LANDMARKS_AT_FINEST):
+        return coarser
+    return settings.levels

@@ -1,0 +1,54 @@
+"""Moving the free landmarks once some are pinned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas
+
+from ..runtime import Array
+from ..shape import to_complex, to_xy
+from .cascade import Hypothesis
+from .inference import Posterior, infer, precision_root
+from .sites import whiten
+
+ROUNDS = 2
+INFERENCE_SHARE = 0.55  # the rest goes to spreading the pins' corrections over the proposal
+PIN_SD = 0.012  # shape units of a correction that concern that landmark alone,
+PIN_SHARE = 0.1  # plus this share of the mean posterior variance
+PINNED_DOUBT = 0.1
+
+
+@dataclass(frozen=True)
+class Refitter:
+    """Fits around any set of pins from one hypothesis's maps, whatever order they came in."""
+
+    hypothesis: Hypothesis
+
+    def refit(self, pins: Array) -> Posterior:
+        """`pins` is (K,) complex in shape units, NaN where a landmark is free."""
+        hypothesis, known = self.hypothesis, np.repeat(np.isfinite(pins), 2)
+        prior, start = hypothesis.prior, hypothesis.posterior.shape
+        inferred = infer(prior, hypothesis.likelihood, self._sites, pins, ROUNDS, PIN_SD)
+
+        root = self._error_root
+        own = prior.shape_model.own_variance[known] * 0.7 + PIN_SHARE * (root**2).sum() / len(root)
+        among_pins = root[known] @ root[known].T + np.diag(own)
+        pull = np.linalg.solve(among_pins, to_xy(pins - start).ravel()[known])
+        spread = start + to_complex((root @ (pull @ root[known])).reshape(-1, 2))
+        return inferred._replace(shape=spread + INFERENCE_SHARE * (inferred.shape - spread))
+
+    @cached_property
+    def _sites(self) -> Array:
+        """The hypothesis's sites, with any pins that it was made around let go."""
+        posterior = self.hypothesis.posterior
+        weak = self.hypothesis.prior.weak_sites(posterior.shape, PINNED_DOUBT)
+        return np.where(posterior.sites[:, 2:3] > 0, posterior.sites, weak)
+
+    @cached_property
+    def _error_root(self) -> Array:
+        """(2K, M): times its transpose, how the proposal's errors go together."""
+        prior = self.hypothesis.prior
+        model, modes = prior.shape_model, prior.all_modes
+        design, _, _ = whiten(self._sites, model.own_variance, model.mean, modes)
+        return np.asarray(blas.dtrsm(1.0, precision_root(design), modes.T, lower=1).T)

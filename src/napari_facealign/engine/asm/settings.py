@@ -1,0 +1,25 @@
+"""The choices that separate our recipe from the paper's plain one."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Level(NamedTuple):
+    """One stage of the cascade. Lengths are in its frame's pixels."""
+
+    resolution: int  # per shape unit
+    narrow: int  # searched each way from a landmark's current estimate
+    reach: int  # from a pixel to its farthest probe
+
+
+@dataclass(frozen=True)
+class Settings:
+    levels: tuple[Level, ...] = (
+        Level(12, 7, 8),
+        Level(24, 6, 9),
+        Level(48, 6, 10),
+        Level(96, 7, 11),
+    )
+    grey_only: bool = False  # compare grey levels, and no gradients or colours
+    soft_labels: bool = True  # otherwise the 5 x 5 pixels around a landmark are positive
+    best_candidate: bool = False  # use each map's highest pixel alone, and not the whole map

@@ -1,0 +1,81 @@
+"""One resolution of the cascade: its frame, its search windows and its forests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..pixels.distortion import Jitter
+from ..pixels.frames import Frame, View
+from ..pixels.pyramid import Pyramid
+from ..runtime import Array
+from ..shape import Pose, ShapeModel, to_xy
+from .forest import Forests, flat_offsets
+from .maps import Windows, respond
+from .settings import Level, Settings
+from .training import grow_forests
+
+WIDE_SDS = 2.5  # the wide window, in the shape model's standard deviations
+WIDEST = 1.2  # shape units
+FRAME_MARGIN = 0.1  # shape units, besides the narrow window and the reach
+JITTER = Jitter(rotation=0.06, log_scale=0.05, shear=0.04, wave=0.025, shift=0.03)
+PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
+
+
+@dataclass(frozen=True)
+class Stage:
+    level: Level
+    frame: Frame
+    tests: Array
+    forests: Forests
+    shape_model: ShapeModel
+
+    @classmethod
+    def untrained(
+        cls, level: Level, shape_model: ShapeModel, extent: Array, tests: Array
+    ) -> "Stage":
+        """A stage whose frame holds the points of `extent`."""
+        margin = level.narrow + level.reach + FRAME_MARGIN * level.resolution
+        frame = Frame.around(extent, level.resolution, margin)
+        return cls(level, frame, tests, Forests.untrained(len(shape_model.mean), 0), shape_model)
+
+    def grow(
+        self, views: Sequence[View], trees: int, settings: Settings, rng: np.random.Generator
+    ) -> Forests:
+        """New trees, from one distorted frame of each view."""
+        frames, points = self.frame.cut_distorted(views, JITTER, rng)
+        return grow_forests(
+            frames,
+            points,
+            np.where([view.placed for view in views], PLACED_WEIGHT, 1.0),
+            offsets=self._offsets,
+            level=self.level,
+            wide=np.maximum(self._wide, self.level.narrow),
+            trees=trees,
+            soft_labels=settings.soft_labels,
+            rng=rng,
+        )
+
+    def respond(self, pyramid: Pyramid, pose: Pose, estimate: Array) -> tuple[Array, Windows]:
+        """Maps over windows that cover both the mean shape's spread and the (K,) estimate."""
+        shapes = to_xy(self.frame.to_pixels(np.array([self.shape_model.mean, estimate]))).round()
+        first = self.level.reach
+        last = np.array([self.frame.width, self.frame.height]) - 1 - first
+        around_mean, around_estimate = np.clip(np.nan_to_num(shapes), first + 1, last - 1).astype(
+            np.int64
+        )
+        low = np.minimum(around_mean - self._wide, around_estimate - self.level.narrow)
+        high = np.maximum(around_mean + self._wide, around_estimate + self.level.narrow)
+        windows = Windows.between(np.maximum(low, first), np.minimum(high, last))
+        return respond(self.frame.cut(pyramid, pose), self._offsets, self.forests, windows), windows
+
+    @cached_property
+    def _wide(self) -> Array:
+        """(K, 2) half-widths in pixels."""
+        half_widths = np.minimum(WIDE_SDS * self.shape_model.sd, WIDEST) * self.level.resolution
+        return np.asarray(half_widths.astype(np.int64) + 1)
+
+    @cached_property
+    def _offsets(self) -> Array:
+        return flat_offsets(self.tests, self.frame.height, self.frame.width)

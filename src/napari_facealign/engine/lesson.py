@@ -1,0 +1,123 @@
+"""One round of learning: the labels in shape units, and which of them each frame shows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..labels import FaceAlignError, Schema
+from .memory import MOST_CROPS, MOST_SHAPES, Label, keep
+from .pixels.bytes import check_image
+from .pixels.frames import View
+from .pixels.pyramid import Pyramid
+from .runtime import Array
+from .shape.pose import POINT_SIZE, Pose, bounds, fit_pose, fit_poses
+from .shape.procrustes import MeanShape, mean_shape
+
+CROP_MARGIN = 0.5  # shape units
+CROP_RESOLUTION = 100  # pixels per shape unit that a crop must be able to serve
+NEW_SHARE = 0.5  # the most of an update's frames that its new labels get for being new
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Each trusted label is one *sighting*, or two where the schema says how sides swap."""
+
+    labels: tuple[Label, ...]  # those to remember, trusted or not
+    mean: MeanShape
+    shapes: Array  # (S, K) complex, shape units
+    sources: Array  # (S,) numbers from 0, one for each label
+    poses: Pose  # with (S,) fields, in the pixels of the image or of its mirror image
+    sizes: Array  # (S,) of the images, width + i height
+    reflected: float | None  # share of the objects that are mirror images; None if symmetric
+    old_views: list[View]
+    new_views: list[View]
+
+    @classmethod
+    def prepare(
+        cls,
+        schema: Schema,
+        old: Sequence[Label],
+        new: Sequence[Label],
+        images: Iterable[Any],
+        facing: Array | None,
+    ) -> "Lesson":
+        """`images` has one image for each of `new`, and is read once."""
+        labels = [label for label in (*old, *new) if np.isfinite(label.shape).any()]
+        if not labels:
+            raise FaceAlignError("There is nothing to learn from: no label has a point.")
+        kept = keep(labels, MOST_SHAPES)
+        labels = [label for label in labels if label.id in kept]
+        shapes = np.array([label.shape for label in labels])
+        if schema.mirror:
+            shapes = np.concatenate([shapes, -shapes[:, schema.mirror_order()].conj()])
+        mean = mean_shape(shapes, may_reflect=not schema.mirror, facing=facing)
+
+        arriving = {label.id for label in new}
+        croppable = [label for label in labels if label.crop or label.id in arriving]
+        cropped = keep(croppable, MOST_CROPS)
+        by_id = {
+            label.id: label if label.id in cropped else label._replace(crop=None)
+            for label in labels
+        }
+        reflected = dict(zip(by_id, mean.reflected, strict=False))
+        for image, label in zip(images, new, strict=True):
+            height, width, _ = check_image(image).shape
+            if label.id in by_id:
+                crop = (
+                    _crop(image, label.shape, mean, reflected[label.id])
+                    if label.id in cropped
+                    else None
+                )
+                by_id[label.id] = label._replace(size=complex(width, height), crop=crop)
+        return cls._of(schema, tuple(by_id.values()), mean, arriving)
+
+    @classmethod
+    def _of(
+        cls, schema: Schema, labels: tuple[Label, ...], mean: MeanShape, new: set[Any]
+    ) -> "Lesson":
+        trusted = np.flatnonzero(mean.trusted[: len(labels)])
+        sightings = [(labels[i], mean.reflected[i], np.arange(len(schema))) for i in trusted]
+        if schema.mirror:
+            swapped = schema.mirror_order()
+            sightings += [(labels[i], True, swapped) for i in trusted]
+        sizes = np.array([label.size for label, _, _ in sightings])
+        shapes = np.array([label.shape[order] for label, _, order in sightings])
+        flipped = np.array([flip for _, flip, _ in sightings])
+        shapes[flipped] = sizes.real[flipped, None] - 1 - shapes[flipped].conj()
+        scales, shifts = fit_poses(mean.points, shapes, mean.weights, POINT_SIZE * abs(sizes))
+        shapes = (shapes - shifts[:, None]) / scales[:, None]
+
+        views: tuple[list[View], list[View]] = [], []
+        for i, (label, flip, order) in enumerate(sightings):
+            if label.crop:
+                crop = label.crop.mirrored() if flip else label.crop
+                view = View(crop, Pose(scales[i], shifts[i]), shapes[i], label.placed[order])
+                views[label.id in new].append(view)
+        sources = np.arange(len(sightings)) % len(trusted)
+        reflected = None if schema.mirror else float(flipped.mean())
+        return cls(labels, mean, shapes, sources, Pose(scales, shifts), sizes, reflected, *views)
+
+    @property
+    def novelty(self) -> float:
+        """The share of the views that are new."""
+        return len(self.new_views) / max(1, len(self.old_views) + len(self.new_views))
+
+    def views(self, rng: np.random.Generator, count: int, share: float = 1) -> list[View]:
+        """One view for each of `count` frames, for trees that make up `share` of a forest."""
+        new = int(np.ceil(count * max(self.novelty, min(NEW_SHARE, self.novelty / share))))
+        return [
+            views[i]
+            for views, number in ((self.new_views, new), (self.old_views, count - new))
+            for i in np.resize(rng.permutation(len(views)), number)
+        ]
+
+
+def _crop(image: Any, shape: Array, mean: MeanShape, reflected: bool) -> Pyramid:
+    pyramid = Pyramid.of(image)
+    typical = -mean.points.conj() if reflected else mean.points
+    pose = fit_pose(typical, shape, mean.weights, POINT_SIZE * pyramid.diagonal)
+    low, high = bounds(np.r_[shape, pose(typical)])
+    margin = CROP_MARGIN * pose.size * (1 + 1j)
+    return pyramid.cropped(low - margin, high + margin, pose.size / CROP_RESOLUTION)

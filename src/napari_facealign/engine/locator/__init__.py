@@ -1,0 +1,1 @@
+"""Finding the object in a whole image, so that nobody draws a box."""

@@ -1,0 +1,163 @@
+"""Searching one image: from the locator's candidates to the best hypothesis."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from .asm.cascade import Cascade, Hypothesis
+from .locator.candidates import Candidates, Start
+from .locator.locator import Locator
+from .pixels.pyramid import Pyramid
+from .runtime import Array, parallel_map
+from .shape import Pose
+from .shape.pose import POINT_SIZE, fit_pose
+from .shape.procrustes import is_reflected
+
+MOST_STARTS = 8
+START_GAP = 0.3  # under the locator's best score
+MOST_FINALISTS = 2
+FINALIST_GAP = 0.35  # under the best hypothesis's rating
+FINALIST_DISTANCE = 0.08  # shape units, mean over the landmarks
+
+PIN_SD = 0.2  # shape units, besides the shape model's spread
+PIN_WEIGHT = 0.05  # against the locator's score
+MOST_RESTARTS = 4
+SIZES_ABOUT_ONE_PIN = (0.7, 1.0, 1.4)
+CLICK_WEIGHT = 0.3  # of the squared distance from a click to the object, in shape units
+
+Plausibility = Callable[[Pyramid, Pose], Array]
+
+
+class Search:
+    """The scans of the image are kept, so that searching again around a pin is quick."""
+
+    def __init__(
+        self, cascade: Cascade, locator: Locator, pyramid: Pyramid, doubtful: float
+    ) -> None:
+        """A result that scores under `doubtful` widens the search."""
+        self._cascade, self._locator, self._pyramid = cascade, locator, pyramid
+        self._doubtful = doubtful
+        self.shape_model = cascade.prior.shape_model
+        self.no_pins = np.full(len(self.shape_model.mean), np.nan, complex)
+
+    def everywhere(self) -> Hypothesis:
+        prior = self._locator.poses.score
+        best = self._best(self._usual.best(MOST_STARTS, START_GAP), self.no_pins, prior)
+        if best.score >= self._doubtful:
+            return best
+        starts = self._unusual.best(MOST_STARTS, START_GAP) + self._faces
+        return self._best(starts, self.no_pins, prior, best)
+
+    def near(self, click: complex) -> Hypothesis:
+        def prior(pyramid: Pyramid, pose: Pose) -> Array:
+            place = pose.inverse(pyramid.reflect(np.array(click)))
+            distance = abs(place[..., None] - np.r_[0, self.shape_model.mean]).min(-1)
+            usual = self._locator.poses.score(pyramid, pose, anywhere=True)
+            return np.asarray(usual - CLICK_WEIGHT * (distance**2 + 0.1 * abs(place) ** 2))
+
+        found = self._locator.find(self._pyramid, prior, near=click)
+        best = self._best(found.best(MOST_STARTS, START_GAP), self.no_pins, prior)
+        if best.score >= self._doubtful:
+            return best
+        found = self._locator.find(self._pyramid, prior, near=click, unusual=True)
+        return self._best(found.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
+
+    def from_shape(self, shape: Array) -> Hypothesis:
+        """Refine a (K,) shape in image pixels, which may have missing points."""
+        start = self._start_at(shape)
+        shape = start.pyramid.reflect(shape)
+        return self._refine(
+            start, np.where(np.isnan(shape), start.pose(self.shape_model.mean), shape)
+        )
+
+    def from_pose_of(self, shape: Array) -> Hypothesis:
+        """What would be proposed if the locator found this shape's pose."""
+        start = self._start_at(shape)
+        return self._refine(start, start.pose(self.shape_model.mean))
+
+    def around(self, pins: Array, current: Hypothesis) -> Hypothesis:
+        """The best hypothesis that suits (K,) pins, which the current one is far from."""
+        held = np.isfinite(pins)
+        mean = self.shape_model.mean[held]
+        variance = (self.shape_model.sd[held] ** 2).sum(1) + PIN_SD**2
+        starts = [Start(current.pyramid, current.pose)]
+        for found in (self._usual, self._unusual):
+            targets = np.where(
+                found.flipped[:, None], self._pyramid.mirrored().reflect(pins[held]), pins[held]
+            )
+            misses = targets - found.shifts[:, None] - found.scales[:, None] * mean
+            costs = (abs(misses / found.scales[:, None]) ** 2 / variance).mean(1)
+            moved = found._replace(
+                scores=found.scores - PIN_WEIGHT * costs, shifts=found.shifts + misses.mean(1)
+            )
+            starts += moved.best(MOST_RESTARTS)
+        for pyramid in self._locator.sides(self._pyramid) if len(mean) > 1 else [current.pyramid]:
+            targets = pyramid.reflect(pins[held])
+            sizes = SIZES_ABOUT_ONE_PIN if len(mean) == 1 else (1.0,)
+            starts += [
+                Start(pyramid, fit_pose(mean, targets, fallback=size * current.pose.scale))
+                for size in sizes
+            ]
+        return self._best(starts, pins, self._locator.poses.score)
+
+    @cached_property
+    def _usual(self) -> Candidates:
+        return self._locator.find(self._pyramid, self._locator.poses.score)
+
+    @cached_property
+    def _unusual(self) -> Candidates:
+        return self._locator.find(self._pyramid, self._locator.poses.score, unusual=True)
+
+    @cached_property
+    def _faces(self) -> list[Start]:
+        return self._locator.faces(self._pyramid)
+
+    def _start_at(self, shape: Array) -> Start:
+        model, pyramid = self.shape_model, self._pyramid
+        if self._locator.poses.reflected is not None and is_reflected(
+            model.mean, shape, model.pose_weights
+        ):
+            pyramid = pyramid.mirrored()
+        return Start(pyramid, model.pose_of(pyramid.reflect(shape), POINT_SIZE * pyramid.diagonal))
+
+    def _refine(self, start: Start, shape: Array) -> Hypothesis:
+        hypothesis = self._cascade.begin(*start, shape, self.no_pins)
+        for _ in self._cascade.stages[1:]:
+            hypothesis = self._cascade.advance(hypothesis, self.no_pins)
+        return hypothesis
+
+    def _best(
+        self,
+        starts: list[Start],
+        pins: Array,
+        prior: Plausibility,
+        holder: Hypothesis | None = None,
+    ) -> Hypothesis:
+        """Run the first stage from every start, and the later ones from the best few results."""
+        cascade, mean = self._cascade, self.shape_model.mean
+
+        def rate(rival: Hypothesis) -> float:
+            return rival.score + float(prior(rival.pyramid, rival.fitted_pose))
+
+        rivals = parallel_map(lambda start: cascade.begin(*start, start.pose(mean), pins), starts)
+        for _ in cascade.stages[1:]:
+            rivals = parallel_map(
+                lambda rival: cascade.advance(rival, pins), _finalists(rivals, rate)
+            )
+        return max([holder, *rivals] if holder else rivals, key=rate)
+
+
+def _finalists(rivals: list[Hypothesis], rate: Callable[[Hypothesis], float]) -> list[Hypothesis]:
+    if len(rivals) < 2:
+        return rivals
+    ratings = np.array([rate(rival) for rival in rivals])
+    finalists: list[Hypothesis] = []
+    for index in np.argsort(-ratings):
+        rival = rivals[index]
+        if len(finalists) == MOST_FINALISTS or ratings[index] < ratings.max() - FINALIST_GAP:
+            break
+        apart = FINALIST_DISTANCE * rival.pose.size
+        if all(abs(rival.shape - other.shape).mean() > apart for other in finalists):
+            finalists.append(rival)
+    return finalists

@@ -1,0 +1,188 @@
+"""The model file: a zip of plain arrays and one JSON header.
+
+The kernels do not check their indices, so everything that steers them is checked on loading.
+"""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..labels import FaceAlignError, Schema
+from .archive import Archive
+from .asm.cascade import Cascade
+from .asm.forest import LEAVES, TEST_POOL, Forests
+from .asm.inference import Prior
+from .asm.settings import Level, Settings
+from .asm.stage import Stage
+from .confidence import FIRST_WEIGHTS, Calibration, Trial
+from .inputs import as_ids
+from .knowledge import Knowledge
+from .locator.faces import FaceStart
+from .locator.locator import Locator
+from .locator.poses import PosePrior
+from .locator.template import Template
+from .memory import Label, Memory
+from .pixels.channels import CHANNELS, NORMALISED
+from .pixels.frames import Frame
+from .shape import Pose, ShapeModel
+
+FORMAT = "napari-facealign model"
+VERSION = 1
+LARGEST_FRAME = 8192  # pixels each way
+
+
+class Saved(NamedTuple):
+    schema: Schema
+    method: str
+    seed: int
+    memory: Memory
+    knowledge: Knowledge
+
+
+def save(path: str | os.PathLike[str], model: Saved) -> None:
+    schema, method, seed, memory, knowledge = model
+    archive = Archive({"format": FORMAT, "version": VERSION, "method": method, "seed": seed})
+    archive.header["schema"] = [schema.landmarks, schema.edges, schema.mirror]
+    _put_memory(archive, memory)
+    _put_cascade(archive, knowledge.cascade)
+    _put_locator(archive, knowledge.locator)
+    _put_calibration(archive, knowledge.calibration)
+    archive.write(Path(path))
+
+
+def load(path: str | os.PathLike[str]) -> Saved:
+    with Archive.reading(Path(path)) as archive:
+        header = archive.header
+        if header["format"] != FORMAT:
+            raise ValueError("it is some other kind of file")
+        if header["version"] > VERSION:
+            raise FaceAlignError("it was saved by a newer napari-facealign; upgrade to use it")
+        schema = Schema(*header["schema"])
+        knowledge = Knowledge(
+            _get_cascade(archive, len(schema)),
+            _get_locator(archive),
+            _get_calibration(archive, len(schema)),
+        )
+        memory = _get_memory(archive, len(schema))
+        return Saved(schema, str(header["method"]), abs(int(header["seed"])), memory, knowledge)
+
+
+def _put_memory(archive: Archive, memory: Memory) -> None:
+    ids, shapes, placed, sizes, _ = zip(*memory.labels, strict=True)
+    archive.header |= {"ids": memory.ids, "kept_ids": ids}
+    archive.put("labels", shapes=shapes, placed=placed, sizes=sizes)
+
+
+def _get_memory(archive: Archive, landmarks: int) -> Memory:
+    ids = as_ids(archive.header["kept_ids"])
+    labels = map(
+        Label,
+        ids,
+        archive.get("labels/shapes", complex, len(ids), landmarks, missing=True),
+        archive.get("labels/placed", bool, len(ids), landmarks),
+        archive.get("labels/sizes", complex, len(ids)),
+    )
+    return Memory(tuple(as_ids(archive.header["ids"])), tuple(labels))
+
+
+def _put_cascade(archive: Archive, cascade: Cascade) -> None:
+    archive.header |= {"settings": asdict(cascade.settings), "stages": len(cascade.stages)}
+    archive.put("shape", **asdict(cascade.prior.shape_model))
+    for index, stage in enumerate(cascade.stages):
+        _, origin, height, width = stage.frame
+        frame = [int(origin.real), int(origin.imag), height, width]
+        archive.put(f"stage{index}", frame=frame, tests=stage.tests, **stage.forests._asdict())
+
+
+def _get_cascade(archive: Archive, landmarks: int) -> Cascade:
+    shape_model = ShapeModel(
+        archive.get("shape/mean", complex, landmarks),
+        archive.get("shape/modes", float, 2 * landmarks, None),
+        archive.get("shape/own_variance", float, 2 * landmarks, within=(1e-9, 1e3)),
+        archive.get("shape/pose_weights", float, landmarks, within=(1e-12, 2)),
+        archive.get("shape/seen", bool, landmarks),
+    )
+    options = archive.header["settings"]
+    levels = tuple(Level(*map(int, level)) for level in options["levels"])
+    settings = Settings(**{**options, "levels": levels})
+    stages = []
+    for index, level in enumerate(levels[: archive.header["stages"]]):
+        name = f"stage{index}"
+        x, y, height, width = archive.get(
+            f"{name}/frame", np.int64, 4, within=(-LARGEST_FRAME, LARGEST_FRAME)
+        ).tolist()
+        tests = archive.get(f"{name}/tests", np.int8, TEST_POOL, 2, 3)
+        leaves = archive.get(f"{name}/leaves", np.uint8, landmarks, None, LEAVES)
+        nodes = archive.get(f"{name}/nodes", np.int16, *leaves.shape, 2)
+        if not (
+            min(level) > 0
+            and min(height, width) >= 2 * level.reach + 4
+            and 0 <= nodes[..., 0].min() <= nodes[..., 0].max() < TEST_POOL
+            and 0 <= tests[..., 0].min() <= tests[..., 0].max() < CHANNELS
+            and -level.reach <= tests[..., 1:].min() <= tests[..., 1:].max() <= level.reach
+        ):
+            raise ValueError(f"the trees of {name} look outside their frame")
+        frame = Frame(level.resolution, complex(x, y), height, width)
+        stages.append(Stage(level, frame, tests, Forests(nodes, leaves), shape_model))
+    return Cascade(settings, Prior(shape_model), tuple(stages), inherited=stages[0].forests.trees)
+
+
+def _put_locator(archive: Archive, locator: Locator) -> None:
+    poses, faces = locator.poses, locator.face_start
+    archive.header |= {"posed": poses.labels, "reflected": poses.reflected, "tried": faces.tried}
+    archive.put("template", **asdict(locator.template))
+    archive.put("poses", scales=poses.scales, places=poses.places, diagonals=poses.diagonals)
+    archive.put("faces", found=np.array(faces.found, complex).reshape(-1, 2))
+
+
+def _get_locator(archive: Archive) -> Locator:
+    header = archive.header
+    template = Template(
+        archive.get("template/weights", np.float32, None, None, NORMALISED),
+        float(archive.get("template/bias", float)),
+        complex(archive.get("template/origin", complex)),
+    )
+    scales = archive.get("poses/scales", complex, None)
+    poses = PosePrior(
+        scales,
+        archive.get("poses/places", complex, len(scales)),
+        archive.get("poses/diagonals", float, len(scales), within=(1, 1e8)),
+        max(1, int(header["posed"])),
+        None if header["reflected"] is None else float(header["reflected"]),
+    )
+    if not (template.weights.size and scales.size and scales.all()):
+        raise ValueError("its locator is empty")
+    found = tuple(Pose(*pose) for pose in archive.get("faces/found", complex, None, 2))
+    return Locator(template, poses, FaceStart(abs(int(header["tried"])), found))
+
+
+def _put_calibration(archive: Archive, calibration: Calibration) -> None:
+    trials, landmarks = calibration.trials, len(calibration.proneness)
+    archive.header["trial_ids"] = [trial.id for trial in trials]
+    archive.put(
+        "calibration",
+        proneness=calibration.proneness,
+        weights=calibration.weights,
+        scores=[trial.score for trial in trials],
+        clues=np.reshape([trial.clues for trial in trials], (-1, landmarks, len(FIRST_WEIGHTS))),
+        dragged=np.reshape([trial.dragged for trial in trials], (-1, landmarks)),
+    )
+
+
+def _get_calibration(archive: Archive, landmarks: int) -> Calibration:
+    ids = as_ids(archive.header["trial_ids"])
+    trials = map(
+        Trial,
+        ids,
+        archive.get("calibration/scores", float, len(ids)),
+        archive.get("calibration/clues", float, len(ids), landmarks, len(FIRST_WEIGHTS)),
+        archive.get("calibration/dragged", float, len(ids), landmarks, missing=True),
+    )
+    return Calibration(
+        archive.get("calibration/proneness", float, landmarks),
+        archive.get("calibration/weights", float, len(FIRST_WEIGHTS)),
+        tuple(trials),
+    )
