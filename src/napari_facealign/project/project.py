@@ -218,7 +218,7 @@ class Project:
             work = instances.work_in(stored)
             if self._seen.get(key, work) != work:
                 raise ConflictError(
-                    f"{key.image} was changed by another window or an import, so this edit was not saved."
+                    f"{key.image} was changed elsewhere meanwhile, so this edit was not saved."
                 )
             identity = files.identify(self.folder, key.image, files.known_identity(db, key))
             image = files.ensure_image(db, self.folder, key, identity)
