@@ -30,3 +30,52 @@ def facealign(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def faces(tmp_path):
+    """`folder` holds six synthetic faces. `truth(n)` gives twelve true points of the nth."""
+    import shutil
+    from types import SimpleNamespace
+
+    import numpy as np
+
+    from napari_facealign.workflow.sample import sample_folder
+
+    (folder := tmp_path / "faces").mkdir()
+    for number in range(1, 7):
+        shutil.copy(sample_folder() / f"face_{number:02}.jpg", folder)
+    shapes = np.loadtxt(
+        sample_folder() / "landmarks.csv", delimiter=",", skiprows=1, usecols=(4, 5)
+    )
+    shapes = shapes.reshape(-1, 68, 2)[:, [2, 8, 14, 19, 24, 30, 36, 39, 42, 45, 48, 54]]
+    return SimpleNamespace(folder=folder, truth=lambda number: shapes[number - 1].copy())
+
+
+@pytest.fixture(scope="session")
+def models():
+    """Models by what they learned, so that tests with the same labels train only once."""
+    return {}
+
+
+@pytest.fixture
+def manual_trainer(monkeypatch, models):
+    """Sessions start no process. They learn, in this one, on `session.trainer.catch_up()`."""
+    from psygnal import Signal
+
+    class ManualTrainer:
+        changed, problem = Signal(), Signal(str)
+        model, busy, starting = None, False, False
+        request = poll = close = lambda self: None
+
+        def __init__(self, project):
+            self.project = project
+
+        def catch_up(self):
+            from napari_facealign.workflow.training import train_project
+
+            lesson = repr((self.project.schema, self.project.label_stamps()))
+            self.model = models[lesson] = models.get(lesson) or train_project(self.project)
+            self.changed.emit()
+
+    monkeypatch.setattr("napari_facealign.workflow.session.Trainer", ManualTrainer)

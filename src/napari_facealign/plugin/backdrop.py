@@ -9,6 +9,7 @@ from ..images import Pixels
 from ..workflow.picture import Picture
 from ..workflow.session import Session
 
+LAYER = {"name": "Image", "rgb": True, "interpolation2d": "linear", "metadata": {"facealign": True}}
 _SETTLE_MS = 200
 
 
@@ -66,14 +67,14 @@ class Backdrop(QObject):
         self._showing = False
 
     def _layer_with(self, pixels: Pixels) -> Image:
-        if self.layer is not None and self.layer in self._viewer.layers:
-            self.layer.data = pixels
-            return self.layer
-        self.layer = layer = Image(pixels, rgb=True, name="Image", interpolation2d="linear")
-        layer.events.contrast_limits.connect(self._keep_contrast)
-        layer.events.gamma.connect(self._keep_contrast)
-        self._viewer.layers.insert(len(self._viewer.layers), layer)
-        return layer
+        layers = self._viewer.layers
+        if self.layer is None or self.layer not in layers:
+            given = [layer for layer in layers if layer.metadata == LAYER["metadata"]]
+            self.layer = given[0] if given else self._viewer.add_image(pixels, **LAYER)
+            self.layer.events.contrast_limits.connect(self._keep_contrast)
+            self.layer.events.gamma.connect(self._keep_contrast)
+        self.layer.data = pixels
+        return self.layer
 
     def _keep_contrast(self) -> None:
         if not self._showing and self.layer is not None and self._session is not None:

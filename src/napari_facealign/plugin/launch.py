@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..images import Pixels, read_image
 from ..project import Project
 from ..workflow.sample import copy_sample
 
@@ -41,8 +42,12 @@ def get_reader(path: str | list[str]) -> Callable[[str], NoLayers] | None:
     return _read if is_folder or path.lower().endswith(".facealign") else None
 
 
-def open_sample() -> NoLayers:
-    return _read(copy_sample())
+def open_sample() -> list[tuple[Pixels, dict[str, object]]]:
+    """napari insists on a layer from a sample, so this gives the dock its image layer."""
+    from .backdrop import LAYER
+
+    _read(folder := copy_sample())
+    return [(read_image(folder / "face_01.jpg"), dict(LAYER))]
 
 
 def _read(path: str | Path) -> NoLayers:

@@ -26,6 +26,7 @@ class Catalogue:
         self.recent_drags: float | None = None
         self._project, self._store, self._say = project, store, say
         self._scanner = Worker("scan", say)
+        self._scanned = False
         self._keys: list[ImageKey] | None = None
 
     @property
@@ -53,19 +54,24 @@ class Catalogue:
             return Worklist(self._keys, self._project.overview(), self.view), self._project.position
 
         def built(result: tuple[Worklist, ImageKey | None]) -> None:
-            first, self.listed = not self.listed, True
+            self.listed = True
             self.worklist, self.position = result
             self.changed.emit()
-            if first:
-                self.rescan(relist=any(may_have_frames(key.image) for key in self.worklist.keys))
 
         self._store.submit(build, built)
 
+    def scan_once(self) -> None:
+        """Finish opening. This is left until an image is shown, so as not to delay it."""
+        if not self._scanned:
+            self.rescan(relist=False)
+
     def rescan(self, *, relist: bool = True) -> None:
         """Look for new, renamed, replaced and missing files, and count frames."""
+        self._scanned = True
 
         def scan() -> tuple[list[ImageKey] | None, ScanReport]:
-            return self._project.images() if relist else self._keys, self._project.scan()
+            uncounted = relist or any(may_have_frames(key.image) for key in self._keys or ())
+            return self._project.images() if uncounted else self._keys, self._project.scan()
 
         def scanned(result: tuple[list[ImageKey] | None, ScanReport]) -> None:
             keys, report = result

@@ -37,7 +37,7 @@ class Editor:
     @property
     def record(self) -> Record | None:
         page = self.session.page
-        return page.records[self.active] if page and page.records else None
+        return page.records[self.active] if page and self.active < len(page.records) else None
 
     @property
     def dragging(self) -> bool:

@@ -61,13 +61,11 @@ class Refitter:
         if not (record.states == State.PROPOSED).any():
             return
 
-        def refit() -> "tuple[Fit | proposing.Sketch, Fit | proposing.Sketch]":
-            start = guide or proposing.resume(model, record, pixels)
-            return start, start.with_pins(edits.pins(record))
+        def refit() -> "Fit | proposing.Sketch":
+            return (guide or proposing.resume(model, record, pixels)).with_pins(edits.pins(record))
 
-        def arrived(result: "tuple[Fit | proposing.Sketch, Fit | proposing.Sketch]") -> None:
-            start, fit = result
-            page.guides[instance] = fit if saved else start
+        def arrived(fit: "Fit | proposing.Sketch") -> None:
+            page.guides[instance] = fit
             moved = edits.followed(page.records[instance], fit.points, fit.confidence)
             (session.amend if saved else session.preview)(page.with_record(instance, moved))
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,10 @@ def model_version(model: engine.Model) -> str:
     """Names a model by its method and the exact labels that it learned."""
     digest = hashlib.sha256(repr((model.schema, model.ids)).encode()).hexdigest()[:8]
     return f"{model.method}-{len(model.ids)}-{digest}"
+
+
+def seed_path(project: Project) -> Path:
+    return project.model_path.with_name("seed.npz")
 
 
 def train_project(
@@ -67,19 +72,22 @@ class Learner:
         """Learn a batch of what is new and save the model. False if there was nothing to do."""
         self.project.refresh()
         wanted = [name for name in self.wanted() if name not in self._left_out]
-        model, method = self.model, self._chosen_method()
-        if model is not None and (model.schema, self._method) != (self.project.schema, method):
-            model = None
-        known = set(model.ids) if model is not None else set()
-        if model is self.model and known == set(wanted):
+        model, method, seed = self.model, self._chosen_method(), self._seed()
+        inherited = set(seed.ids if seed else ())
+        wanted = [name for name in wanted if name not in inherited]
+        known = set(model.ids if model else ()) - inherited
+        fits = model is not None and (model.schema, self._method) == (self.project.schema, method)
+        if known == set(wanted) and (fits or (model is None and seed is None)):
             return False
         stale = known.difference(wanted)
-        if model is None or stale == known or (len(wanted) <= _FEW and not self._has_crops):
-            model, known, self._has_crops = None, set(), True
+        # Only a model that was trained in this process has the crops that forgetting needs.
+        limited = not self._has_crops and (stale or len(wanted) <= _FEW)
+        if model is None or not fits or stale == known or limited:
+            model, known, self._has_crops = seed, set(), seed is None
         elif stale:
             model = model.forget(stale)
         # Batches grow with the model, so that a large import gives proposals early.
-        batch = [name for name in wanted if name not in known][-max(_FEW, 2 * len(known)) :]
+        batch = [name for name in wanted if name not in known][: max(_FEW, 2 * len(known))]
         model = self.learn(batch, model, method)
         if model is None:
             self.project.model_path.unlink(missing_ok=True)
@@ -116,6 +124,14 @@ class Learner:
                     placed=placed,
                     ids=ids,
                 )
+
+    def _seed(self) -> engine.Model | None:
+        """The model from elsewhere that `predict` started this project with, while it fits."""
+        with suppress(FaceAlignError):
+            seed = engine.load_model(seed_path(self.project))
+            if seed.schema == self.project.schema:
+                return seed
+        return None
 
     def _chosen_method(self) -> str:
         return str(self.project.setting("method", "auto"))

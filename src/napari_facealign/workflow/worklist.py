@@ -30,15 +30,17 @@ class Worklist:
         self._present = set(keys)
         self.counts = Counter(s.stage for key, s in summaries.items() if key in self._present)
         self.with_frames = {key.image for key in keys if key.frame}
-        ordered = dict.fromkeys([*(key for key in view.first if key in self._present), *keys])
-        text = view.text.casefold()
-        self.shown = [
-            key
-            for key in ordered
-            if self.summary(key).stage in view.stages and text in key.image.casefold()
-        ]
-        self._rows = {key: row for row, key in enumerate(self.shown)}
-        self._open = np.array([self.summary(k).stage not in _CLOSED for k in self.shown], bool)
+        if first := [key for key in view.first if key in self._present]:
+            keys = list(dict.fromkeys([*first, *keys]))
+        if text := view.text.casefold():
+            keys = [key for key in keys if text in key.image.casefold()]
+        if len(view.stages) < len(Stage):
+            keys = [key for key in keys if self.summary(key).stage in view.stages]
+        self.shown = keys
+        self._rows = {key: row for row, key in enumerate(keys)}
+        self._open = np.ones(len(keys), bool)
+        for key, summary in summaries.items():
+            self.set_open(key, summary.stage not in _CLOSED)
         self._readable = np.ones(len(self.shown), bool)
 
     def __contains__(self, key: object) -> bool:

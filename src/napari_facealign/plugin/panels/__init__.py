@@ -6,6 +6,7 @@ from qtpy.QtWidgets import QWidget
 
 from ..bench import Bench
 from ..start import StartPanel
+from .augment import AugmentPanel
 from .exchange import ExchangePanel
 from .images import ImagesPanel
 from .landmarks import LandmarksPanel
@@ -16,5 +17,6 @@ PANELS: list[tuple[str, Callable[[Bench], QWidget]]] = [
     ("Landmarks", LandmarksPanel),
     ("Tools", ToolsPanel),
     ("Import and export", ExchangePanel),
+    ("Augment", AugmentPanel),
     ("Open something else", StartPanel),
 ]
