@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .augmentation import Recipe as Recipe
     from .engine import Fit as Fit
     from .engine import Model as Model
     from .engine import load_model as load_model
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .labels import Labels as Labels
     from .labels import Schema as Schema
     from .labels import State as State
+    from .workflow.augmenting import augment as augment
     from .project import Project as Project
 
 # Each name loads on first use, so that importing the package costs almost nothing.
@@ -29,8 +31,10 @@ _HOMES = {
     "Labels": "labels",
     "Model": "engine",
     "Project": "project",
+    "Recipe": "augmentation",
     "Schema": "labels",
     "State": "labels",
+    "augment": "workflow.augmenting",
     "load_model": "engine",
     "read": "formats",
     "train": "engine",

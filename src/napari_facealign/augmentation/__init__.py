@@ -1,1 +1,7 @@
-"""Enlarged training sets: changed copies of images, with landmarks that follow exactly."""
+"""Changed copies of images, with landmarks that stay on their pixels."""
+
+from .copies import Copy, make_copy
+from .recipe import Recipe
+from .shapes import Reshaper
+
+__all__ = ["Copy", "Recipe", "Reshaper", "make_copy"]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import typer
 
 from ..labels import FaceAlignError
-from . import exchanging, restoring, status, training, window
+from . import augmenting, exchanging, predicting, restoring, status, training, window
 
 app = typer.Typer(
     name="facealign",
@@ -17,10 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("augment")(augmenting.augment)
 app.command("demo")(window.demo)
 app.command("export")(exchanging.export_labels)
 app.command("import")(exchanging.import_labels)
 app.command("open")(window.open_folder)
+app.command("predict")(predicting.predict)
 app.command("restore")(restoring.restore)
 app.command("status")(status.status)
 app.command("train")(training.train)

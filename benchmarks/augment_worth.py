@@ -1,0 +1,99 @@
+"""dlib's error when trained on 20 labels, with and without our copies of them.
+
+pip install dlib, then: python benchmarks/augment_worth.py DATASET_FOLDER...
+
+Both runs read the XML that `fa.augment` writes, and get the same number of training samples, so
+the difference is not just longer training. dlib needs a box: in training and in testing it is
+the landmarks' box, off by 5%. No person is in both the training and the test images.
+"""
+
+import argparse
+import json
+import tempfile
+from copy import deepcopy
+from pathlib import Path
+from xml.etree import ElementTree
+
+import dlib
+import numpy as np
+
+import napari_facealign as fa
+from napari_facealign.images import read_image
+
+LABELS, COPIES, SAMPLES, JITTER = 20, 29, 2400, 0.05
+
+
+def rough_box(points, rng):
+    low, high = points.min(0), points.max(0)
+    return (
+        (np.array([low, high]) + rng.normal(0, JITTER, (2, 2)) * (high - low)).round().astype(int)
+    )
+
+
+def train(labels, copies, seed):
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        fa.augment(labels, scratch, copies, "dlib", seed)
+        tree = ElementTree.parse(xml := f"{scratch}/labels.xml")
+        # The plain set gets as many rough boxes as the enlarged one, so that gains nothing by them.
+        for image in tree.iter("image"):
+            image.extend([deepcopy(image[0]) for _ in range(COPIES - copies)])
+        for box in (boxes := list(tree.iter("box"))):
+            low, high = rough_box(np.array([[p.get("x"), p.get("y")] for p in box], float), rng)
+            box.attrib = dict(
+                zip(
+                    ("left", "top", "width", "height"),
+                    map(str, [*low, *(high - low + 1)]),
+                    strict=True,
+                )
+            )
+        tree.write(xml)
+        options = dlib.shape_predictor_training_options()
+        options.oversampling_amount, options.num_threads = SAMPLES // len(boxes), 1
+        options.tree_depth, options.nu = 3, 0.1
+        dlib.train_shape_predictor(xml, f"{scratch}/model.dat", options)
+        return dlib.shape_predictor(f"{scratch}/model.dat")
+
+
+def error(predictor, folder, items, eyes):
+    """The mean distance from the truth, in percent of the distance between the eyes."""
+    rng, errors = np.random.default_rng(0), []
+    for item in items:
+        truth, pixels = (
+            np.array(item["points"]),
+            read_image(folder / "images" / Path(item["image"]).name),
+        )
+        box = dlib.rectangle(*rough_box(truth, rng).ravel().tolist())
+        found = np.array([(p.x, p.y) for p in predictor(pixels.copy(), box).parts()])
+        between = np.hypot(*(truth[eyes[0]].mean(0) - truth[eyes[1]].mean(0)))
+        errors.append(np.hypot(*(found - truth).T).mean() / between)
+    return 100 * np.mean(errors)
+
+
+def compare(folder, seed):
+    truth = json.loads((folder / "truth.json").read_text("utf-8"))
+    people = sorted({item["subject"] for item in truth["items"]})
+    known = set(np.random.default_rng(seed).permutation(people)[: len(people) // 2].tolist())
+    chosen = [item for item in truth["items"] if item["subject"] in known][:LABELS]
+    unseen = [item for item in truth["items"] if item["subject"] not in known]
+    schema = fa.Schema(truth["landmarks"], truth["edges"], truth["mirror"])
+    states = np.full(len(schema), fa.State.PLACED, np.uint8)
+    instances = [fa.Instance(Path(i["image"]).name, np.array(i["points"]), states) for i in chosen]
+    labels = fa.Labels(schema, instances, folder / "images")
+    alone, enlarged = (
+        error(train(labels, n, seed), folder, unseen, truth["eyes"]) for n in (0, COPIES)
+    )
+    print(
+        f"{folder.name} seed {seed}: {alone:.2f}% alone, {enlarged:.2f}% with copies, {1 - enlarged / alone:.0%} lower",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("datasets", nargs="+", type=Path)
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    for dataset in arguments.datasets:
+        for number in range(arguments.seeds):
+            compare(dataset, number)
