@@ -60,7 +60,7 @@ def error(predictor, folder, items, eyes):
     rng, errors = np.random.default_rng(0), []
     for item in items:
         truth, pixels = (
-            np.array(item["points"]),
+            np.array(item["xy"]),
             read_image(folder / "images" / Path(item["image"]).name),
         )
         box = dlib.rectangle(*rough_box(truth, rng).ravel().tolist())
@@ -78,13 +78,14 @@ def compare(folder, seed):
     unseen = [item for item in truth["items"] if item["subject"] not in known]
     schema = fa.Schema(truth["landmarks"], truth["edges"], truth["mirror"])
     states = np.full(len(schema), fa.State.PLACED, np.uint8)
-    instances = [fa.Instance(Path(i["image"]).name, np.array(i["points"]), states) for i in chosen]
+    instances = [fa.Instance(Path(i["image"]).name, np.array(i["xy"]), states) for i in chosen]
     labels = fa.Labels(schema, instances, folder / "images")
     alone, enlarged = (
         error(train(labels, n, seed), folder, unseen, truth["eyes"]) for n in (0, COPIES)
     )
     print(
-        f"{folder.name} seed {seed}: {alone:.2f}% alone, {enlarged:.2f}% with copies, {1 - enlarged / alone:.0%} lower",
+        f"{folder.name} seed {seed}: {alone:.2f}% alone, {enlarged:.2f}% with copies, "
+        f"{1 - enlarged / alone:.0%} lower",
         flush=True,
     )
 

@@ -34,7 +34,7 @@ def copy_of(image, recipe, seed=0, shape=SHAPE, schema=SCHEMA, reshape=None):
 )
 def test_landmarks_stay_on_their_dots(dtype, channels):
     image, reshape = dots(SHAPE, dtype, channels), Reshaper.learn([SHAPE], SCHEMA)
-    recipe, checked = Recipe.only(**POSE, warp=0.04, shape=0.5), 0
+    recipe, checked = Recipe(rotation=180, light=0, blur=0, noise=0, occluders=0), 0
     for seed in range(25):
         copy = copy_of(image, recipe, seed, reshape=reshape)
         assert copy.pixels.dtype == dtype and copy.pixels.shape[2:] == channels
