@@ -23,10 +23,10 @@ from napari_facealign.plugin import backdrop, bench, gestures, keys
 from napari_facealign.project import Project
 
 CASES = {  # dataset, images, seconds of looking before each drag
-    "68": ("lfpw", 31, 0.3),
-    "189": ("london", 31, 0.3),
-    "24mp": ("london", 16, 1.5),
-    "share": ("london", 16, 2.0),
+    "68": ("lfpw", 23, 0.3),
+    "189": ("london", 23, 0.3),
+    "24mp": ("london", 12, 1.5),
+    "share": ("london", 12, 2.0),
     "first-run": ("london", 6, 0.3),
 }
 spent: dict[str, list[float]] = defaultdict(list)
@@ -85,7 +85,7 @@ def label(case: str, folder: Path) -> None:
     for _ in range(CASES[case][1] - 2):
         robot.pause(CASES[case][2])
         point = editor.record.points[8]
-        robot.drag(point, point + 12 / robot.bench.canvas.zoom, steps=6)
+        robot.drag(point, point + 12 / robot.bench.canvas.zoom, steps=4)
         robot.pause(0.1)
         training.append(session.trainer.busy)
         spent["enter"].append(

@@ -88,20 +88,18 @@ class Robot:
         place = self.canvas.mapFromGlobal(QPoint(*self.on_screen(xy).round().astype(int).tolist()))
         return bool(self.canvas.rect().contains(place))
 
-    def move(self, xy: Points) -> None:
-        self.send("mousemove", *self.on_screen(xy).round().astype(int))
+    def move(self, xy: Points, *then: object) -> None:
+        self.send("mousemove", *self.on_screen(xy).round().astype(int), *then)
 
     def click(self, xy: Points) -> None:
-        self.move(xy)
-        self.send("click", "--delay", 1, 1)
+        self.move(xy, "click", "--delay", 1, 1)
 
     def press(self, widget: QWidget) -> None:
         middle = widget.mapToGlobal(widget.rect().center())
         self.send("mousemove", middle.x(), middle.y(), "click", 1)
 
-    def drag(self, start: Points, end: Points, *, steps: int = 2, release: bool = True) -> None:
-        self.move(start)
-        self.send("mousedown", 1)
+    def drag(self, start: Points, end: Points, *, steps: int = 1, release: bool = True) -> None:
+        self.move(start, "mousedown", 1)
         for place in np.linspace(start, end, steps + 1)[1:]:
             self.move(place)
         if release:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari import Viewer
+from qtpy.QtWidgets import QApplication
 
 from ..labels import Points
 from ..workflow import geometry, landmark_edits
@@ -31,7 +32,7 @@ class Gestures:
         ]
         for callbacks, hook in self._hooks:
             callbacks.append(hook)
-        # Two quick clicks on neighbouring landmarks must not zoom, as napari would have it.
+        # A quick second press must work like any other, and not zoom as napari would have it.
         self._double_clicks = list(viewer.mouse_double_click_callbacks)
         viewer.mouse_double_click_callbacks[:] = [self._double_click]
 
@@ -55,6 +56,8 @@ class Gestures:
         if not self._bench.canvas.in_use:
             for callback in self._double_clicks:
                 callback(viewer, event)
+        elif canvas := QApplication.widgetAt(event.native.globalPosition().toPoint()):
+            canvas.mousePressEvent(event.native)  # Qt sent this in place of the second press
 
     def _hover(self, viewer: Viewer, event: Any) -> None:
         bench = self._bench

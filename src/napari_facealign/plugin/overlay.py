@@ -103,7 +103,7 @@ class Overlay:
 
     def _points_layer(self) -> PointsLayer:
         if self.points is None or self.points not in self._viewer.layers:
-            self.points = PointsLayer(ndim=2, name="Landmarks", border_width=0.14)
+            self.points = PointsLayer(ndim=2, name="Landmarks", border_width=0.09)
             self._viewer.add_layer(self.points)
             self._style = b""
         return self.points

@@ -98,6 +98,8 @@ class Editor:
         distance = np.nan_to_num(np.linalg.norm(shapes - xy, axis=2), nan=np.inf)
         if distance.min(initial=np.inf) > radius:
             return None
+        if self.selected is not None:  # it wins among points that lie on top of each other
+            distance[self.active, self.selected] -= radius / 4
         instance, landmark = np.unravel_index(distance.argmin(), distance.shape)
         return int(instance), int(landmark)
 

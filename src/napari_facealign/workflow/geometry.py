@@ -14,8 +14,7 @@ from scipy.spatial.distance import cdist
 
 from ..labels import FaceAlignError, Points, Schema
 
-# Variance and reach, in RMS radii, of the broad and the local part of a bend.
-_BENDS = ((1.0, 0.8), (0.1, 0.2))
+_REACH = 0.5  # of a bend, in RMS radii
 _MIRROR_TOLERANCE = 0.08  # RMS radii between a typical point and its partner's reflection
 
 
@@ -42,9 +41,9 @@ def bend(points: Points, pins: Mapping[int, Points], *, rigidity: float = 1e4) -
     bent = points.copy()
     if held:
         shape = _normalised(points)
-        distance = abs(shape[:, None] - shape[held])
+        distance = abs(shape[:, None] - shape[held]) / _REACH
         kernel = rigidity * (rigidity + shape[:, None] * shape[held].conj())
-        kernel += sum(size * np.exp(-0.5 * (distance / reach) ** 2) for size, reach in _BENDS)
+        kernel += (1 + distance) * np.exp(-distance)  # Matérn: a Gaussian would overshoot
         pulls = _complex(np.array([pins[index] for index in held]) - points[held])
         bent += _real(kernel @ np.linalg.solve(kernel[held] + 1e-3 * np.eye(len(held)), pulls))
     for index, position in pins.items():

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..engine import Fit, Model
 
 # How readily a sketch moves as a whole, and not only near the pin.
-ADRIFT, IN_PLACE, RIGID = 20.0, 0.2, 1e4
+ADRIFT, IN_PLACE, RIGID = 20.0, 0.1, 1e4
 
 
 @dataclass(frozen=True, eq=False)

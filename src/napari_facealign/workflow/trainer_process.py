@@ -14,7 +14,7 @@ from typing import TextIO
 
 def main(path: str) -> None:
     if sys.platform != "win32":  # there the parent sets the priority
-        os.nice(15)
+        os.nice(10)
     # The pipes move to private descriptors: a stray print must not reach the parent, and on
     # Windows a pending read of standard input blocks the loading of libraries.
     incoming, outgoing = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
