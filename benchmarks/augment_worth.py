@@ -2,17 +2,15 @@
 
 pip install dlib, then: python benchmarks/augment_worth.py DATASET_FOLDER...
 
-Both runs read the XML that `fa.augment` writes, and get the same number of training samples, so
-the difference is not just longer training. dlib needs a box: in training and in testing it is
-the landmarks' box, off by 5%. No person is in both the training and the test images.
+Both runs read the XML that `fa.augment` writes, and get the same number of training samples from
+dlib's own oversampling, so the difference is not just longer training. In testing dlib gets the
+landmarks' box, off by up to 5%. No person is in both the training and the test images.
 """
 
 import argparse
 import json
 import tempfile
-from copy import deepcopy
 from pathlib import Path
-from xml.etree import ElementTree
 
 import dlib
 import numpy as np
@@ -20,38 +18,25 @@ import numpy as np
 import napari_facealign as fa
 from napari_facealign.images import read_image
 
-LABELS, COPIES, SAMPLES, JITTER = 20, 29, 2400, 0.05
+LABELS, COPIES, SAMPLES, JITTER = 20, 49, 3000, 0.05
 
 
 def rough_box(points, rng):
     low, high = points.min(0), points.max(0)
-    return (
-        (np.array([low, high]) + rng.normal(0, JITTER, (2, 2)) * (high - low)).round().astype(int)
-    )
+    centre = (low + high) / 2 + rng.uniform(-JITTER, JITTER, 2) * (high - low)
+    half = (high - low) / 2 * rng.uniform(1 - JITTER, 1 + JITTER)
+    return np.round([centre - half, centre + half]).astype(int)
 
 
 def train(labels, copies, seed):
-    rng = np.random.default_rng(seed)
+    options = dlib.shape_predictor_training_options()
+    options.oversampling_amount = SAMPLES // (LABELS * (copies + 1))
+    options.tree_depth, options.nu, options.num_trees_per_cascade_level = 3, 0.1, 200
+    options.oversampling_translation_jitter = options.feature_pool_region_padding = 0.1
+    options.num_threads = 1
     with tempfile.TemporaryDirectory() as scratch:
         fa.augment(labels, scratch, copies, "dlib", seed)
-        tree = ElementTree.parse(xml := f"{scratch}/labels.xml")
-        # The plain set gets as many rough boxes as the enlarged one, so that gains nothing by them.
-        for image in tree.iter("image"):
-            image.extend([deepcopy(image[0]) for _ in range(COPIES - copies)])
-        for box in (boxes := list(tree.iter("box"))):
-            low, high = rough_box(np.array([[p.get("x"), p.get("y")] for p in box], float), rng)
-            box.attrib = dict(
-                zip(
-                    ("left", "top", "width", "height"),
-                    map(str, [*low, *(high - low + 1)]),
-                    strict=True,
-                )
-            )
-        tree.write(xml)
-        options = dlib.shape_predictor_training_options()
-        options.oversampling_amount, options.num_threads = SAMPLES // len(boxes), 1
-        options.tree_depth, options.nu = 3, 0.1
-        dlib.train_shape_predictor(xml, f"{scratch}/model.dat", options)
+        dlib.train_shape_predictor(f"{scratch}/labels.xml", f"{scratch}/model.dat", options)
         return dlib.shape_predictor(f"{scratch}/model.dat")
 
 

@@ -58,7 +58,8 @@ def with_sleap_io(labels, folder):
 
 def with_geomorph(labels, folder, setup):
     fa.write(labels, folder / "faces.tps")
-    script = f'{setup}; cat(sprintf("%.9f", aperm(readland.tps("faces.tps", warnmsg = FALSE), c(2, 1, 3))))'
+    shapes = 'readland.tps("faces.tps", warnmsg = FALSE)'
+    script = f'{setup}; cat(sprintf("%.9f", aperm({shapes}, c(2, 1, 3))))'
     printed = subprocess.run(["Rscript", "-e", script], cwd=folder, capture_output=True, check=True)
     seen = np.array(printed.stdout.split(), float).reshape(len(labels.instances), -1, 2)
     heights = [[image_info(labels.folder / one.image).height] for one in labels.instances]

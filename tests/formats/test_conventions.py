@@ -42,6 +42,24 @@ READINGS = [
     ("a.csv", "Wings\n\nID;X1;Y1;X2;Y2\n\na;1,5;2;NA;NA\n;;;;", [[[1.5, 2], NAN]]),
     ("a.csv", "id,x1,y1,x2,y2\n-,px,px,px,px\na,1,2,3,4\nTotal,1,2,3,4", [[[1, 2], [3, 4]]]),
     ("a.csv", "s,s,scorer,note\np,p,bodyparts,ok\ny,x,coords,ok\n2,1,a.png,ok", [[[1, 2]]]),
+    ("a.csv", "id,x,y,x,y\na,1,2,3,4", [[[1, 2], [3, 4]]]),
+    ("a.csv", "id,X,Y,X.1,Y.1\na,1,2,3,4", [[[1, 2], [3, 4]]]),
+    ("a.txt", "1\neye_x eye_y ear_x ear_y\na.jpg  1 2  3 4", [[[1, 2], [3, 4]]]),
+    ("a.csv", " ,X,Y,Slice\n1,1,2,1\n2,3,4,2", [[[1, 2]], [[3, 4]]]),
+    ("a.txt", "0 0.5 0.5 1 1\n1 0.5 0.5 1 1 0.1 0.1 2", [[[20, 10]]]),
+    (
+        "a.json",
+        '{"images":[{"id":1,"file_name":"a"}],"categories":[{"id":1,"keypoints":["p","p","q"]}],'
+        '"annotations":[{"image_id":1,"keypoints":[1,2,2]}]}',
+        [[[1, 2]]],
+    ),
+    (
+        "a.xml",
+        "<annotations><image name='a'><points label='p' points='1,2'/><points label='p' "
+        "points='3,4'/></image><image name='b'><points label='p' points='5,6'/></image>"
+        "</annotations>",
+        [[[1, 2], [3, 4]], [[5, 6], NAN]],
+    ),
     ("a.csv", "id,x1,x10,x2,y1,y10,y2\na,1,10,2,1,10,2", [[[1, 1], [2, 2], [10, 10]]]),
     ("a.tsv", "file\tnoseX\tnoseY\tearX\tearY\na.png\t1\t2\t3\t4", [[[1, 2], [3, 4]]]),
     ("a.csv", "id,landmark,x,y\na,p,1,2\nb,q,7,8\na,q,3,4", [[[1, 2], [3, 4]], [NAN, [7, 8]]]),

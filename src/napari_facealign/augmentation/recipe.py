@@ -14,7 +14,7 @@ def _amount(default: float, most: float, meaning: str) -> Any:
 class Recipe:
     """Each is the largest change, and 0 turns that kind off. Sizes are relative to the object."""
 
-    rotation: float = _amount(20, 180, "Degrees either way")
+    rotation: float = _amount(15, 180, "Degrees either way")
     scale: float = _amount(0.2, 2, "0.2 is up to 1.2 times larger or smaller")
     shift: float = _amount(0.1, 0.5, "Of the image's size")
     crop: float = _amount(0.1, 0.45, "Of the image's size, cut from each side")

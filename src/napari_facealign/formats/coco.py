@@ -8,7 +8,17 @@ import numpy as np
 
 from ..labels import FaceAlignError, Labels, Schema
 from .collector import Collector
-from .common import OURS, box_of, by_image, category_of, create, occluded_states, visibility, within
+from .common import (
+    OURS,
+    box_of,
+    by_image,
+    category_of,
+    create,
+    distinct,
+    occluded_states,
+    visibility,
+    within,
+)
 from .numerals import spell, whole
 from .source import Source
 
@@ -35,14 +45,20 @@ def read(source: Source, found: Collector) -> None:
     for annotation in annotations:
         if (image := images.get(_id(annotation["image_id"]))) is None:
             raise FaceAlignError(f"it annotates image {annotation['image_id']}, but lists none.")
-        category, names = kinds.get(_id(annotation.get("category_id")), ("", None))
+        only = next(iter(kinds.values())) if len(kinds) == 1 else ("", None)
+        category, names = kinds.get(_id(annotation.get("category_id")), only)
         values = np.asarray(annotation.pop("keypoints"), float)
-        if values.size % 3 or (names and values.size != 3 * len(names)):
+        if values.size % 3:
             raise FaceAlignError(
                 f"an annotation of {image['file_name']!r} has {values.size} keypoint values, "
-                "which is not x, y and v for each of its category's keypoints."
+                "which is not x, y and v for each point."
             )
         values = values.reshape(-1, 3)
+        if names and len(names) != len(values):
+            found.note(
+                f"{category!r} names {len(names)} keypoints, but some objects have more or fewer."
+            )
+            category, names = f"{category} of {len(values)}", None
         values[~(values[:, 2] > 0), :2] = np.nan
         hidden = occluded_states(graded & (values[:, 2] == 1))
         box = np.array(annotation.get("bbox") or [], dtype=float)
@@ -63,7 +79,7 @@ def _id(value: object) -> str:
 
 
 def _declare(kind: dict[str, Any], found: Collector) -> tuple[str, tuple[str, ...] | None]:
-    category, names = str(kind.get("name", kind["id"])), kind.get("keypoints") or []
+    category, names = str(kind.get("name", kind["id"])), distinct(kind.get("keypoints") or [])
     edges = [[int(end) for end in edge] for edge in kind.get("skeleton") or [] if len(edge) == 2]
     base = 0 if any(0 in edge for edge in edges) else 1  # some files ignore the specification
     edges = [[end - base for end in edge] for edge in edges]

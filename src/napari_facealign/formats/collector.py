@@ -85,7 +85,7 @@ class Collector:
             kinds[instance.category].append((instance, names))
         schemas = {kind: self._unify(kind, members) for kind, members in kinds.items()}
         if not schemas:
-            raise FaceAlignError("it holds no landmarks.")
+            raise FaceAlignError(" ".join(["it holds no landmarks.", *self._notes]))
         largest = max(schemas.values(), key=len)
         categories = schemas if any(schemas) else {}
         named = any(isinstance(names, tuple) for names in self._names) or not is_numbered(largest)
@@ -96,6 +96,12 @@ class Collector:
         """The category's schema, with each member's points moved to their slots in it."""
         counts = Counter(names for _, names in members)
         declared = self._declared.get(category, Schema([]))
+        named = [names for names in counts if isinstance(names, tuple)]
+        if len(counts) > len(named) and sum(map(len, named)) <= 1:
+            # Points go by position, and a lone one with the shared label is no different.
+            members = [(one, 1 if names in named else names) for one, names in members]
+            counts = Counter(names for _, names in members)
+            declared = declared if len(declared) in counts else Schema([])
         orders = {names: _spelled(names, declared) for names in counts}
         schema = Schema(_merge(declared.landmarks, orders.values()))
         if schema.landmarks[: len(declared)] == declared.landmarks:

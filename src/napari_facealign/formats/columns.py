@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ _STATES = {name: value for value, name in enumerate(STATE_NAMES)} | {"": int(Sta
 
 def coordinate_columns(header: Sequence[str]) -> dict[str, dict[str, int]]:
     """For each landmark name, its column on each axis. Plain `x` and `y` go under ""."""
+    header = _numbered_repeats(header)
     readings = []
     for pattern in (_AXIS_LAST, _AXIS_FIRST):
         found: dict[str, dict[str, int]] = defaultdict(dict)
@@ -40,6 +41,18 @@ def coordinate_columns(header: Sequence[str]) -> dict[str, dict[str, int]]:
                 found[match["name"]].setdefault(match["axis"].lower(), index)
         readings.append({n: axes for n, axes in found.items() if plain(n) not in ("box", "bbox")})
     return max(readings, key=lambda found: len(complete(found)))
+
+
+def _numbered_repeats(header: Sequence[str]) -> Sequence[str]:
+    """x, y, x, y as x1, y1, x2, y2. R and pandas have renamed such repeats x.1, y.1."""
+    lower = [cell.lower() for cell in header]
+    if {"x", "y", "x.1", "y.1"} <= set(lower):
+        lower = [re.sub(r"^([xyz])\.\d+$", r"\1", cell) for cell in lower]
+    if lower.count("y") < 2:
+        return header
+    counts = {axis: count(1) for axis in "xyz"}
+    pairs = zip(header, lower, strict=True)
+    return [f"{axis}{next(counts[axis])}" if axis in counts else cell for cell, axis in pairs]
 
 
 def complete(found: dict[str, dict[str, int]]) -> dict[str, dict[str, int]]:
@@ -81,11 +94,13 @@ class Keys:
     scale: int | None
     subject: int | None
     ours: bool  # laid out as we write tables, so y runs down
+    first_frame: int  # ImageJ counts its slices from 1
 
     @classmethod
     def find(cls, table: Table, taken: Collection[int | None], counting: bool) -> "Keys":
         header = table.header
         frame = column(header, "frame", "frameidx", "frameindex")
+        slices = frame is None and (frame := column(header, "slice")) is not None
         instance = column(header, "instance", "instanceid", "track", "trackid")
         free = [i for i in range(len(header)) if i not in (*taken, frame, instance)]
         sample = list(islice(table.rows(), 2))
@@ -101,7 +116,7 @@ class Keys:
         best = [i for i in images if i in files] or files or images or specimens or others
         ours = is_ours(header)
         scale, subject = (column(header, name) if ours else None for name in ("scale", "subject"))
-        return cls(best[0] if best else None, frame, instance, scale, subject, ours)
+        return cls(best[0] if best else None, frame, instance, scale, subject, ours, int(slices))
 
     def name(self, row: Sequence[str]) -> str:
         if self.image is None:
@@ -111,7 +126,8 @@ class Keys:
         return before if is_image(before) and not is_image(name) else name
 
     def frame_of(self, row: Sequence[str]) -> int:
-        return 0 if self.frame is None else whole(row[self.frame] or "0", "frame")
+        written = 0 if self.frame is None else whole(row[self.frame] or "0", "frame")
+        return max(written - self.first_frame, 0)
 
     def details(self, row: Sequence[str]) -> dict[str, Any]:
         scale = 0 if self.scale is None else number(row[self.scale])

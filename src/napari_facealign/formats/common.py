@@ -1,7 +1,7 @@
 """Small pieces that several formats share."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -47,6 +47,16 @@ def schema_to_json(schema: Schema) -> dict[str, Any]:
 def schema_from_json(entry: dict[str, Any]) -> Schema:
     edges, mirror = ([list(map(int, pair)) for pair in entry[key]] for key in ("edges", "mirror"))
     return Schema(entry["landmarks"], edges, mirror)
+
+
+def distinct(names: Iterable[object]) -> list[str]:
+    """The names, with each repeat numbered: eye, eye 2."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in map(str, names):
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} {seen[name]}")
+    return result
 
 
 def within(edges: Iterable[Iterable[int]], count: int) -> list[tuple[int, int]]:

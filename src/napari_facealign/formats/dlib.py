@@ -54,6 +54,8 @@ def notes(labels: Labels) -> list[str]:
         found.append("dlib holds whole pixels only, so coordinates are rounded.")
     if (names := part_names(labels.schema)) != labels.schema.landmarks:
         found.append(f"dlib sorts parts by name, so they are named {names[0]!r} and so on.")
+    if odd := next((one.image for one in labels.instances if "&" in one.image), None):
+        found.append(f"dlib cannot open a path with & in it. Rename {odd} and its like.")
     return found
 
 

@@ -1,14 +1,14 @@
 """Drawing tools store single labelled points. This works out which belong together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..labels import Points, State
 from .collector import Collector
-from .common import occluded_states
+from .common import distinct, occluded_states
 
 
 class LoosePoint(NamedTuple):
@@ -62,20 +62,15 @@ def _add(image: str, points: list[LoosePoint], found: Collector, **details: Any)
             "order they were drawn, and marked as proposals, to be checked."
         )
         turns = defaultdict(list)
-        for turn, point in _turns(points):
-            turns[turn].append(point)
+        seen: Counter[str] = Counter()
+        for point in points:
+            seen[point.label] += 1
+            turns[seen[point.label]].append(point)
         for part in turns.values():
             found.add(image, [p.xy for p in part], [p.label for p in part], State.PROPOSED)
         return
     elif len(counts) < len(points):
-        names = [f"{p.label} {turn}" if turn > 1 else p.label for turn, p in _turns(points)]
+        names = distinct(point.label for point in points)
         found.note("A label that one object has twice is numbered in the order it was drawn.")
     states = occluded_states([point.occluded for point in points])
     found.add(image, [point.xy for point in points], names, states, **details)
-
-
-def _turns(points: list[LoosePoint]) -> Iterator[tuple[int, LoosePoint]]:
-    seen: Counter[str] = Counter()
-    for point in points:
-        seen[point.label] += 1
-        yield seen[point.label], point

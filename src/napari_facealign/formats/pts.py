@@ -9,7 +9,7 @@ from .common import create
 from .numerals import point_lines, spell_points, whole
 from .source import Source
 
-HEADER = re.compile(r"n_points[ \t]*:")
+HEADER = re.compile(r"n_points[ \t]*[: \t]")
 
 
 def read(source: Source, found: Collector) -> None:
@@ -19,14 +19,14 @@ def read(source: Source, found: Collector) -> None:
         if line[0].isdigit() and " " in line:
             lines.append((number, line))
         elif HEADER.match(lower := line.lower()):
-            count = whole(line.partition(":")[2].strip(" {"), "count of points")
+            count = whole(line[len("n_points") :].strip(" \t:{"), "count of points")
         elif lower in ("point", "index") and not lines:  # an elastix list, which counts from 0
             origin = 0
         elif line.isdecimal() and count is None and not lines:
             count = whole(line, "count of points")
         elif line == "}":
             break
-        elif line != "{" and not lower.startswith(("version", "image_size")):
+        elif line != "{" and not lower.startswith(("version", "image_size", "//")):
             lines.append((number, line))
     points = point_lines(lines)
     if count not in (None, len(points)):

@@ -12,6 +12,7 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from ..images import is_image
 from ..labels import FaceAlignError
 from .numerals import BadNumberError, numbers
 from .source import Source
@@ -42,6 +43,8 @@ class Table:
             with suppress(csv.Error):  # the wrong separator can make one enormous cell
                 for count, row in enumerate(islice(rows, reach), 1):
                     if is_header(cells := [read_cell(cell) for cell in row]):
+                        if _has_row_name(next(rows, []), cells):
+                            cells.insert(0, "")
                         found, reach = cls(source, delimiter, count, cells), count - 1
                         break
         return found
@@ -73,6 +76,12 @@ class Table:
                     cell, "could have a decimal comma or a thousands separator. Use neither"
                 )
         return numbers(cells)
+
+
+def _has_row_name(row: list[str], header: list[str]) -> bool:
+    """R's write.table and CelebA start each row with a name that has no cell in the header."""
+    extra = len(row) == len(header) + 1 and bool(row[-1]) == bool(header[-1])
+    return extra and is_image(row[0]) and "x" in header[0].lower()
 
 
 def _is_units(row: list[str]) -> bool:

@@ -33,7 +33,7 @@ def read(source: Source, found: Collector) -> None:
     refuse_depth(table, pairs.values())
     columns = [axes[axis] for axes in pairs.values() for axis in "xy"]
     for index in columns:
-        if table.header.count(table.header[index]) > 1:
+        if len(cell := table.header[index]) > 1 and table.header.count(cell) > 1:
             raise FaceAlignError(f"it has more than one column {table.header[index]!r}.")
     keys = Keys.find(table, columns, counting=False)
     if keys.ours:

@@ -1,5 +1,6 @@
 """Ultralytics pose labels: class, box and points, in fractions of the image's size."""
 
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,14 @@ def read(source: Source, found: Collector) -> None:
     rows = [numbers(line.split()) for _, line in source.lines()]
     if not rows:
         return  # an image with no object
-    if len({len(row) for row in rows}) > 1 or len(rows[0]) < 7:
-        raise FaceAlignError("it holds boxes or outlines, and no landmarks.")
-    table = np.array(rows)
+    if max(map(len, rows)) < 7:
+        raise FaceAlignError("it holds only boxes, and no landmarks.")
+    for length, run in groupby(rows, len):  # classes may differ in their number of points
+        if length >= 7:
+            _add_rows(np.array(list(run)), source, found)
+
+
+def _add_rows(table: NDArray[np.float64], source: Source, found: Collector) -> None:
     if not np.isfinite(table[:, :5]).all():
         raise FaceAlignError("a line lacks its class or its box.")
     schema, step = _dataset(source.path.parent, found.cache)
@@ -59,8 +65,8 @@ def _values_per_point(table: NDArray[np.float64]) -> int:
             shares[step] = (inside | (xy <= 0).all(2)).mean()
     if max(shares.values(), default=0) < 0.6:
         raise FaceAlignError(
-            "its values are not a box and the landmarks in it. If they are, put a data.yaml "
-            "with kpt_shape beside it."
+            "its values are not a box and the landmarks in it, so it holds no landmarks. "
+            "If they are, put a data.yaml with kpt_shape beside it."
         )
     return max(shares, key=shares.__getitem__)
 

@@ -18,7 +18,7 @@ from ..labels import FaceAlignError, Labels, Schema
 from ..project import ImageKey, Project, Record, Stage
 from .batch_pools import Failure, Outcome, on_cluster, on_threads
 from .matching import match_landmarks
-from .training import Learner, model_version
+from .training import Learner, model_version, seed_path
 
 Progress = Callable[[int, int], None]
 
@@ -85,7 +85,7 @@ def _seed(project: Project, schema: Schema, model_path: Path) -> None:
     if not len(project.schema):
         project.set_schema(schema)
         try:
-            shutil.copyfile(model_path, project.model_path.with_name("seed.npz"))
+            shutil.copyfile(model_path, seed_path(project))
         except OSError as error:
             raise FaceAlignError(f"Cannot keep a copy of {model_path}: {error.strerror}.") from None
 
