@@ -1,9 +1,11 @@
 """Arrays in, arrays out: learning landmarks from labelled images, and proposing them."""
 
+from .families import METHODS
 from .fit import Fit
 from .locator.faces import Face, find_faces
-from .model import METHODS, Model, load_model, train
+from .model import Model, load_model, train
 from .runtime import set_threads
+from .standing import Standing
 from .warmup import compile_kernels
 
 __all__ = [
@@ -11,6 +13,7 @@ __all__ = [
     "Face",
     "Fit",
     "Model",
+    "Standing",
     "compile_kernels",
     "find_faces",
     "load_model",

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,26 +13,34 @@ from numpy.typing import ArrayLike
 from ..labels import FaceAlignError, Points, Schema
 from . import inputs, storage
 from .asm.settings import Settings
-from .fit import Fit
+from .families import METHODS, new_partner, saved_partner
+from .fit import Fit, Guide, Proposer
 from .knowledge import Knowledge
 from .lesson import Lesson
 from .memory import Id, Label, Memory
 from .pixels.pyramid import Pyramid
 from .runtime import Array, serial_blas
 from .shape import ShapeModel, to_xy
+from .standing import Standing
 
-METHODS = ("auto", "asm")
+if TYPE_CHECKING:
+    from .bam.partner import Partner
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Proposes landmarks. A model never changes: `update` and `forget` return new ones."""
+    """Proposes landmarks. A model never changes: `update` and `forget` return new ones.
+
+    With the method "auto", learning returns as soon as the ASM is ready, and leaves BAM `behind`
+    until `caught_up` is called.
+    """
 
     schema: Schema
     method: str
     seed: int
     memory: Memory = field(repr=False)
     knowledge: Knowledge = field(repr=False)
+    partner: "Partner | None" = field(repr=False)
 
     @property
     def ids(self) -> tuple[Id, ...]:
@@ -47,21 +56,54 @@ class Model:
         """(K, 2), centred on 0 and with RMS radius 1."""
         return to_xy(self.shape_model.mean)
 
+    @property
+    def families(self) -> tuple[str, ...]:
+        """Those that can propose: "asm", and "bam" once it has learned."""
+        return ("asm", "bam") if self.partner and self.partner.learned else ("asm",)
+
+    @property
+    def standing(self) -> Standing:
+        return self.partner.standing if self.partner else Standing()
+
+    @property
+    def behind(self) -> bool:
+        """Whether BAM has labels left to learn."""
+        return bool(self.partner and self.partner.unlearned(self.memory.labels))
+
+    def caught_up(self) -> "Model":
+        """A model whose BAM has learned every label, once both families were tried on them."""
+        if not (self.partner and self.behind):
+            return self
+        with serial_blas():
+            partner = self.partner.caught_up(
+                self.schema, self.memory.labels, self.knowledge, self.method, self.seed
+            )
+        return replace(self, partner=partner)
+
     def align(
-        self, image: ArrayLike, start: ArrayLike | None = None, near: ArrayLike | None = None
+        self,
+        image: ArrayLike,
+        start: ArrayLike | None = None,
+        near: ArrayLike | None = None,
+        *,
+        family: str | None = None,
     ) -> Fit:
-        """Find the landmarks: anywhere, from (K, 2) `start` points, or `near` one (x, y)."""
+        """Find the landmarks: anywhere, from (K, 2) `start` points, or `near` one (x, y).
+
+        A `family` proposes by itself, whatever the method.
+        """
         if start is not None and near is not None:
             raise FaceAlignError("Give either start or near, not both.")
         with serial_blas():
-            search = self.knowledge.search(Pyramid.of(image))
+            proposer = self._proposer(Pyramid.of(image), family)
+            search = proposer.search
             if start is not None:
                 found = search.from_shape(inputs.as_start(start, "start", len(self.schema)))
             elif near is not None:
                 found = search.near(inputs.as_point(near, "near"))
             else:
                 found = search.everywhere()
-        return Fit.of(search, self.knowledge.calibration, found)
+            return Fit.of(proposer, found)
 
     def resume(self, image: ArrayLike, points: ArrayLike) -> Fit:
         """A fit that shows these (K, 2) points, ready for pins. Missing points are proposed."""
@@ -93,15 +135,35 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as arrays and JSON, without its training crops."""
-        storage.save(
-            path, storage.Saved(self.schema, self.method, self.seed, self.memory, self.knowledge)
+        parts = self.schema, self.method, self.seed, self.memory, self.knowledge, self.partner
+        storage.save(path, storage.Saved(*parts))
+
+    def _proposer(self, pyramid: Pyramid, family: str | None) -> Proposer:
+        if family not in (None, *self.families):
+            raise FaceAlignError(
+                f"This model has no family {family!r}, only {' and '.join(self.families)}. "
+                'With the method "auto", BAM learns in caught_up().'
+            )
+        knowledge, partner = self.knowledge, self.partner
+        asm = Proposer(
+            "asm", knowledge.search(pyramid), partial(Guide.by_asm, knowledge.calibration)
         )
+        if family == "asm" or not (partner and partner.learned):
+            return asm
+        if family == "bam" or self.method != "auto":
+            return partner.alone(knowledge, pyramid)
+        return partner.together(knowledge, pyramid, asm)
+
+    def _ready(self) -> "Model":
+        """Where BAM is the one to propose, it cannot be left behind."""
+        return self if self.method == "auto" else self.caught_up()
 
     def _revised(self, new: list[Label], images: Iterable[ArrayLike], gone: set[Id]) -> "Model":
         memory, old = self.memory.without(gone), self.knowledge
         # Trees that saw a withdrawn label are all grown again, where there are crops to do it.
         afresh = len(memory.ids) < len(self.ids) and not old.cascade.inherited
         previous = None if afresh else old
+        partner = self.partner and self.partner.without(gone, afresh=afresh)
         with serial_blas():
             lesson = _lesson(self.schema, memory, new, images, previous)
             memory = Memory((*memory.ids, *(label.id for label in new)), lesson.labels)
@@ -110,7 +172,7 @@ class Model:
             trials = old.calibration.trials_without(gone)
             seed = self.seed, len(memory.ids)
             knowledge = Knowledge.learn(lesson, old.cascade.settings, seed, previous, trials, gone)
-        return replace(self, memory=memory, knowledge=knowledge)
+        return replace(self, memory=memory, knowledge=knowledge, partner=partner)._ready()
 
 
 def train(
@@ -140,12 +202,12 @@ def train(
         lesson = _lesson(schema, Memory(), new, images, None)
         knowledge = Knowledge.learn(lesson, settings or Settings(), (seed, len(new)), None, (), ())
     memory = Memory(tuple(label.id for label in new), lesson.labels)
-    return Model(schema, method, int(seed), memory, knowledge)
+    return Model(schema, method, int(seed), memory, knowledge, new_partner(method))._ready()
 
 
 def load_model(path: str | PathLike[str]) -> Model:
     """Read what `Model.save` wrote. Nothing in the file is run."""
-    return Model(*storage.load(path))
+    return Model(*storage.load(path, saved_partner))
 
 
 def _labels(

@@ -4,9 +4,10 @@ The kernels do not check their indices, so everything that steers them is checke
 """
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,20 +41,23 @@ class Saved(NamedTuple):
     seed: int
     memory: Memory
     knowledge: Knowledge
+    partner: Any  # BAM, which writes and reads its own part, or None
 
 
 def save(path: str | os.PathLike[str], model: Saved) -> None:
-    schema, method, seed, memory, knowledge = model
+    schema, method, seed, memory, knowledge, partner = model
     archive = Archive({"format": FORMAT, "version": VERSION, "method": method, "seed": seed})
     archive.header["schema"] = [schema.landmarks, schema.edges, schema.mirror]
     _put_memory(archive, memory)
     _put_cascade(archive, knowledge.cascade)
     _put_locator(archive, knowledge.locator)
-    _put_calibration(archive, knowledge.calibration)
+    put_calibration(archive, knowledge.calibration)
+    if partner:
+        partner.put(archive)
     archive.write(Path(path))
 
 
-def load(path: str | os.PathLike[str]) -> Saved:
+def load(path: str | os.PathLike[str], get_partner: Callable[..., Any]) -> Saved:
     with Archive.reading(Path(path)) as archive:
         header = archive.header
         if header["format"] != FORMAT:
@@ -64,10 +68,12 @@ def load(path: str | os.PathLike[str]) -> Saved:
         knowledge = Knowledge(
             _get_cascade(archive, len(schema)),
             _get_locator(archive),
-            _get_calibration(archive, len(schema)),
+            get_calibration(archive, len(schema)),
         )
         memory = _get_memory(archive, len(schema))
-        return Saved(schema, str(header["method"]), abs(int(header["seed"])), memory, knowledge)
+        method, seed = str(header["method"]), abs(int(header["seed"]))
+        partner = get_partner(archive, schema, method, memory, knowledge)
+        return Saved(schema, method, seed, memory, knowledge, partner)
 
 
 def _put_memory(archive: Archive, memory: Memory) -> None:
@@ -97,14 +103,18 @@ def _put_cascade(archive: Archive, cascade: Cascade) -> None:
         archive.put(f"stage{index}", frame=frame, tests=stage.tests, **stage.forests._asdict())
 
 
-def _get_cascade(archive: Archive, landmarks: int) -> Cascade:
-    shape_model = ShapeModel(
+def get_shape_model(archive: Archive, landmarks: int) -> ShapeModel:
+    return ShapeModel(
         archive.get("shape/mean", complex, landmarks),
         archive.get("shape/modes", float, 2 * landmarks, None),
         archive.get("shape/own_variance", float, 2 * landmarks, within=(1e-9, 1e3)),
         archive.get("shape/pose_weights", float, landmarks, within=(1e-12, 2)),
         archive.get("shape/seen", bool, landmarks),
     )
+
+
+def _get_cascade(archive: Archive, landmarks: int) -> Cascade:
+    shape_model = get_shape_model(archive, landmarks)
     options = archive.header["settings"]
     levels = tuple(Level(*map(int, level)) for level in options["levels"])
     settings = Settings(**{**options, "levels": levels})
@@ -159,7 +169,7 @@ def _get_locator(archive: Archive) -> Locator:
     return Locator(template, poses, FaceStart(abs(int(header["tried"])), found))
 
 
-def _put_calibration(archive: Archive, calibration: Calibration) -> None:
+def put_calibration(archive: Archive, calibration: Calibration) -> None:
     trials, landmarks = calibration.trials, len(calibration.proneness)
     archive.header["trial_ids"] = [trial.id for trial in trials]
     archive.put(
@@ -172,7 +182,7 @@ def _put_calibration(archive: Archive, calibration: Calibration) -> None:
     )
 
 
-def _get_calibration(archive: Archive, landmarks: int) -> Calibration:
+def get_calibration(archive: Archive, landmarks: int) -> Calibration:
     ids = as_ids(archive.header["trial_ids"])
     trials = map(
         Trial,

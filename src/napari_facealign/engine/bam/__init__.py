@@ -1,0 +1,1 @@
+"""The Boosted Appearance Model. The engine works without this folder."""

@@ -1,0 +1,86 @@
+"""One resolution of the model: its frame, its mesh and its classifiers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from ..pixels.frames import Frame
+from ..pixels.pyramid import Pyramid
+from ..runtime import Array
+from ..shape import Pose
+from .ascent import Climb, Matrix, ascend
+from .haar import Corners
+from .score import Classifiers, Scorer, evaluate, new_integral
+from .settings import Settings
+from .space import Space
+from .warp import Mesh, interleaved
+
+FRAME_SDS = 3.0  # of the shape model, that the frame leaves room for,
+WIDEST = 1.2  # up to this many shape units,
+FRAME_MARGIN = 4  # and this many pixels besides the features' reach
+
+WEIGHT = 1.2  # of the score, against the shape prior
+CURVATURE = 0.6  # of a landmark's log odds, per squared pixel
+TOLERANCE = 0.025  # pixels: the paper's stopping rule
+
+
+@dataclass(frozen=True)
+class Level:
+    space: Space
+    settings: Settings
+    resolution: int
+    frame: Frame
+    mesh: Mesh
+    classifiers: Classifiers
+
+    @classmethod
+    def of(
+        cls, space: Space, settings: Settings, resolution: int, classifiers: Classifiers
+    ) -> "Level":
+        mean, reach = space.model.mean, settings.reach
+        room = np.minimum(FRAME_SDS * space.model.sd, WIDEST) @ [1, 1j]
+        frame = Frame.around(np.r_[mean - room, mean + room], resolution, reach + FRAME_MARGIN)
+        mesh = Mesh.of(mean, space.model.seen, frame, reach)
+        return cls(space, settings, resolution, frame, mesh, classifiers)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        corners = Corners.of(self.classifiers.features, self.mesh, self.space.opposite)
+        return Scorer(self.mesh, corners, self.classifiers)
+
+    @cached_property
+    def climb(self) -> Climb:
+        resolution, size = float(self.resolution), 2 * len(self.space.opposite)
+        if step := self.settings.plain_step:
+            rows = np.linalg.qr(self.space.basis.T)[0].T * np.sqrt(step) / resolution
+            flat = Matrix(np.zeros(size), np.zeros((0, size)), 1.0)
+            steps = flat._replace(rows=np.ascontiguousarray(rows))
+            return Climb(resolution, 1.0, flat, steps, TOLERANCE, True)
+        weight = WEIGHT * self.settings.shrinkage
+        return Climb(resolution, weight, self.space.precision, self.steps(1.0), TOLERANCE, False)
+
+    def steps(self, firmness: Array | float) -> Matrix:
+        """The covariance of a fit whose coordinates are held this firmly, 1 being typical."""
+        return self.space.precision.inverse(WEIGHT * CURVATURE * self.resolution**2 * firmness)
+
+    def cut(self, pyramid: Pyramid, pose: Pose) -> Array:
+        return interleaved(self.frame.cut(pyramid, pose))
+
+    def scores(self, pixels: Array, vector: Array) -> Array:
+        """(P,) of the strong classifiers."""
+        moves = vector * self.resolution
+        return evaluate(self.scorer, pixels, moves, new_integral(self.mesh), np.zeros(0))
+
+    def chances(self, scores: Array) -> Array:
+        """(K,) that each landmark is in its place, as the classifiers see it."""
+        chances = expit(2 * self.settings.shrinkage * scores)
+        return np.broadcast_to(chances, self.space.opposite.shape)
+
+    def ascend(
+        self, pixels: Array, start: Array, most: int, steps: Matrix | None = None
+    ) -> tuple[Array, Array, int]:
+        """`steps` may hold some coordinates where they start."""
+        climb = self.climb if steps is None else self.climb._replace(steps=steps)
+        return ascend(self.scorer, climb, self.space.constraint, pixels, start, most)

@@ -1,0 +1,21 @@
+"""The choices that separate our recipe from the paper's plain one."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    resolutions: tuple[int, ...] = (10, 20, 40, 80)  # pixels per shape unit, level by level
+    reach: int = 7  # pixels from a landmark to the edge of its features
+    classifiers: int = 900  # of a level
+    candidates: int = 400  # Haar features drawn for each spell of boosting, each on every channel
+    frames: int = 128  # positives in a spell of boosting
+    negatives: int = 3  # for each positive
+    perturbation: tuple[float, float] = (3.0, 9.0)  # a negative's RMS displacement, in pixels
+    hard_negatives: int = 16  # ascents whose ends join the negatives
+    shrinkage: float = 0.2  # of a weak classifier's effect on the boosting weights
+    steepness: float = 1.0  # of the arctangent, per standard deviation of its feature
+    iterations: int = 14  # at most, on each level
+    by_landmark: bool = True  # otherwise one strong classifier judges the whole shape
+    grey_only: bool = False
+    plain_step: float = 0  # if set: gradient ascent with this step, and no shape prior
