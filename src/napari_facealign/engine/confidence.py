@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from .asm.cascade import Hypothesis
+from .aligner import Estimate
 from .asm.inference import Posterior
 from .memory import Id, Label
 from .runtime import Array
@@ -51,16 +51,16 @@ class Calibration:
     def trials_without(self, ids: Collection[Id]) -> list[Trial]:
         return [trial for trial in self.trials if trial.id not in ids]
 
-    def trial(self, label: Label, hypothesis: Hypothesis) -> Trial:
+    def trial(self, label: Label, hypothesis: Estimate) -> Trial:
         clues = self._clues(hypothesis, hypothesis.posterior)
         return Trial(label.id, hypothesis.score, clues, _dragged(label))
 
-    def confidence(self, hypothesis: Hypothesis, posterior: Posterior) -> Array:
+    def confidence(self, hypothesis: Estimate, posterior: Posterior) -> Array:
         """(K,). It is 0 only for a landmark that no label has."""
         chance = expit(-self._clues(hypothesis, posterior) @ self.weights)
         return np.asarray(np.maximum(chance, LEAST_CONFIDENCE) * hypothesis.prior.shape_model.seen)
 
-    def _clues(self, hypothesis: Hypothesis, posterior: Posterior) -> Array:
+    def _clues(self, hypothesis: Estimate, posterior: Posterior) -> Array:
         found = np.log(hypothesis.found_at(posterior.shape) / TYPICAL_RESPONSE)
         spread = np.log((posterior.spread + 1e-3) / TYPICAL_SPREAD)
         ones = np.ones(len(found))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .aligner import Aligner
 from .asm.cascade import Cascade
 from .asm.settings import Settings
 from .confidence import Calibration, Trial
@@ -15,13 +16,12 @@ from .locator.locator import Locator
 from .memory import Id, Label
 from .pixels.pyramid import Pyramid
 from .runtime import parallel_map
-from .search import Search
+from .search import Judge, Search
 from .shape import ShapeModel
 
 TRIALS_PER_UPDATE = 2
-FEWEST_TRIALS_TO_JUDGE = 3
-DOUBTFUL_SHORTFALL = 0.2  # under the median score of the trials
-DOUBTFUL_WITHOUT_TRIALS = -1.5
+FEWEST_JUDGED, JUDGED_TRIALS = 3, 9  # the latest trials tell what score to expect
+FIRST_EXPECTED_SCORE = -1.3
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ class Knowledge:
         old_locator = previous.locator if previous else None
 
         def learn_cascade() -> Cascade:
-            shape_model = ShapeModel.learn(lesson.mean, lesson.shapes, lesson.sources)
+            shape_model = ShapeModel.learn(
+                lesson.mean, lesson.shapes, lesson.sources, lesson.mirror_order
+            )
             return Cascade.learn(lesson, shape_model, settings, seed, old_cascade)
 
         def learn_locator() -> Locator:
@@ -62,12 +64,12 @@ class Knowledge:
         cascade, locator, *latest = parallel_map(lambda job: job(), jobs)
         return cls(cascade, locator, Calibration.learn(lesson.labels, [*trials, *latest]))
 
-    def search(self, pyramid: Pyramid) -> Search:
-        scores = [trial.score for trial in self.calibration.trials]
-        doubtful = DOUBTFUL_WITHOUT_TRIALS
-        if len(scores) >= FEWEST_TRIALS_TO_JUDGE:
-            doubtful = float(np.median(scores)) - DOUBTFUL_SHORTFALL
-        return Search(self.cascade, self.locator, pyramid, doubtful)
+    def search(
+        self, pyramid: Pyramid, judge: Judge | None = None, aligner: Aligner | None = None
+    ) -> Search:
+        scores = [trial.score for trial in self.calibration.trials[-JUDGED_TRIALS:]]
+        expected = np.median(scores + [FIRST_EXPECTED_SCORE] * (FEWEST_JUDGED - len(scores)))
+        return Search(aligner or self.cascade, self.locator, pyramid, float(expected), judge)
 
     def _try_out(self, label: Label) -> Trial:
         assert label.crop

@@ -16,7 +16,7 @@ from .shape.pose import POINT_SIZE, Pose, bounds, fit_pose, fit_poses
 from .shape.procrustes import MeanShape, mean_shape
 
 CROP_MARGIN = 0.5  # shape units
-CROP_RESOLUTION = 100  # pixels per shape unit that a crop must be able to serve
+CROP_RESOLUTION = 108  # pixels per shape unit that a crop must be able to serve
 NEW_SHARE = 0.5  # the most of an update's frames that its new labels get for being new
 
 
@@ -25,6 +25,7 @@ class Lesson:
     """Each trusted label is one *sighting*, or two where the schema says how sides swap."""
 
     labels: tuple[Label, ...]  # those to remember, trusted or not
+    mirror_order: Array
     mean: MeanShape
     shapes: Array  # (S, K) complex, shape units
     sources: Array  # (S,) numbers from 0, one for each label
@@ -74,6 +75,14 @@ class Lesson:
         return cls._of(schema, tuple(by_id.values()), mean, arriving)
 
     @classmethod
+    def again(
+        cls, schema: Schema, labels: Sequence[Label], new: set[Any], facing: Array
+    ) -> "Lesson":
+        """From remembered labels alone, of which those with these ids count as new."""
+        lesson = cls.prepare(schema, labels, [], [], facing)
+        return cls._of(schema, lesson.labels, lesson.mean, new)
+
+    @classmethod
     def _of(
         cls, schema: Schema, labels: tuple[Label, ...], mean: MeanShape, new: set[Any]
     ) -> "Lesson":
@@ -97,7 +106,17 @@ class Lesson:
                 views[label.id in new].append(view)
         sources = np.arange(len(sightings)) % len(trusted)
         reflected = None if schema.mirror else float(flipped.mean())
-        return cls(labels, mean, shapes, sources, Pose(scales, shifts), sizes, reflected, *views)
+        return cls(
+            labels,
+            schema.mirror_order(),
+            mean,
+            shapes,
+            sources,
+            Pose(scales, shifts),
+            sizes,
+            reflected,
+            *views,
+        )
 
     @property
     def novelty(self) -> float:

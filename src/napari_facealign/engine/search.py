@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .asm.cascade import Cascade, Hypothesis
+from .aligner import Aligner, Estimate
 from .locator.candidates import Candidates, Start
 from .locator.locator import Locator
 from .pixels.pyramid import Pyramid
@@ -14,11 +14,17 @@ from .shape import Pose
 from .shape.pose import POINT_SIZE, fit_pose
 from .shape.procrustes import is_reflected
 
-MOST_STARTS = 8
-START_GAP = 0.3  # under the locator's best score
-MOST_FINALISTS = 2
-FINALIST_GAP = 0.35  # under the best hypothesis's rating
+MOST_STARTS = 6
+START_GAP = 0.25  # under the locator's best score
+MOST_FINALISTS = 3
+FINALIST_GAP = 0.22  # under the best hypothesis's rating
 FINALIST_DISTANCE = 0.08  # shape units, mean over the landmarks
+
+# The search widens when its result scores under what is expected, and sooner if the locator
+# had no clear favourite.
+CONTESTED_STARTS = 3
+SHORTFALL, CONTESTED_SHORTFALL = 0.25, 0.12
+FACE_MARGIN = 0.1
 
 PIN_SD = 0.2  # shape units, besides the shape model's spread
 PIN_WEIGHT = 0.05  # against the locator's score
@@ -27,29 +33,38 @@ SIZES_ABOUT_ONE_PIN = (0.7, 1.0, 1.4)
 CLICK_WEIGHT = 0.3  # of the squared distance from a click to the object, in shape units
 
 Plausibility = Callable[[Pyramid, Pose], Array]
+Judge = Callable[[Estimate], float]  # adds to the ratings of the last rivals
 
 
 class Search:
     """The scans of the image are kept, so that searching again around a pin is quick."""
 
     def __init__(
-        self, cascade: Cascade, locator: Locator, pyramid: Pyramid, doubtful: float
+        self,
+        cascade: Aligner,
+        locator: Locator,
+        pyramid: Pyramid,
+        expected: float,
+        judge: Judge | None = None,
     ) -> None:
-        """A result that scores under `doubtful` widens the search."""
+        """`expected` is the score that a right result usually has."""
         self._cascade, self._locator, self._pyramid = cascade, locator, pyramid
-        self._doubtful = doubtful
+        self._expected, self._judge = expected, judge
         self.shape_model = cascade.prior.shape_model
         self.no_pins = np.full(len(self.shape_model.mean), np.nan, complex)
 
-    def everywhere(self) -> Hypothesis:
+    def everywhere(self) -> Estimate:
         prior = self._locator.poses.score
-        best = self._best(self._usual.best(MOST_STARTS, START_GAP), self.no_pins, prior)
-        if best.score >= self._doubtful:
-            return best
-        starts = self._unusual.best(MOST_STARTS, START_GAP) + self._faces
-        return self._best(starts, self.no_pins, prior, best)
+        starts = self._usual.best(MOST_STARTS, START_GAP)
+        best = self._best(starts, self.no_pins, prior)
+        contested = len(starts) >= CONTESTED_STARTS
+        if contested and best.score < self._expected + FACE_MARGIN:
+            best = self._best(self._faces, self.no_pins, prior, best)
+        if best.score < self._expected - (CONTESTED_SHORTFALL if contested else SHORTFALL):
+            best = self._best(self._unusual.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
+        return best
 
-    def near(self, click: complex) -> Hypothesis:
+    def near(self, click: complex) -> Estimate:
         def prior(pyramid: Pyramid, pose: Pose) -> Array:
             place = pose.inverse(pyramid.reflect(np.array(click)))
             distance = abs(place[..., None] - np.r_[0, self.shape_model.mean]).min(-1)
@@ -58,12 +73,12 @@ class Search:
 
         found = self._locator.find(self._pyramid, prior, near=click)
         best = self._best(found.best(MOST_STARTS, START_GAP), self.no_pins, prior)
-        if best.score >= self._doubtful:
+        if best.score >= self._expected - CONTESTED_SHORTFALL:
             return best
         found = self._locator.find(self._pyramid, prior, near=click, unusual=True)
         return self._best(found.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
 
-    def from_shape(self, shape: Array) -> Hypothesis:
+    def from_shape(self, shape: Array) -> Estimate:
         """Refine a (K,) shape in image pixels, which may have missing points."""
         start = self._start_at(shape)
         shape = start.pyramid.reflect(shape)
@@ -71,12 +86,12 @@ class Search:
             start, np.where(np.isnan(shape), start.pose(self.shape_model.mean), shape)
         )
 
-    def from_pose_of(self, shape: Array) -> Hypothesis:
+    def from_pose_of(self, shape: Array) -> Estimate:
         """What would be proposed if the locator found this shape's pose."""
         start = self._start_at(shape)
         return self._refine(start, start.pose(self.shape_model.mean))
 
-    def around(self, pins: Array, current: Hypothesis) -> Hypothesis:
+    def around(self, pins: Array, current: Estimate) -> Estimate:
         """The best hypothesis that suits (K,) pins, which the current one is far from."""
         held = np.isfinite(pins)
         mean = self.shape_model.mean[held]
@@ -121,7 +136,7 @@ class Search:
             pyramid = pyramid.mirrored()
         return Start(pyramid, model.pose_of(pyramid.reflect(shape), POINT_SIZE * pyramid.diagonal))
 
-    def _refine(self, start: Start, shape: Array) -> Hypothesis:
+    def _refine(self, start: Start, shape: Array) -> Estimate:
         hypothesis = self._cascade.begin(*start, shape, self.no_pins)
         for _ in self._cascade.stages[1:]:
             hypothesis = self._cascade.advance(hypothesis, self.no_pins)
@@ -132,12 +147,12 @@ class Search:
         starts: list[Start],
         pins: Array,
         prior: Plausibility,
-        holder: Hypothesis | None = None,
-    ) -> Hypothesis:
+        holder: Estimate | None = None,
+    ) -> Estimate:
         """Run the first stage from every start, and the later ones from the best few results."""
         cascade, mean = self._cascade, self.shape_model.mean
 
-        def rate(rival: Hypothesis) -> float:
+        def rate(rival: Estimate) -> float:
             return rival.score + float(prior(rival.pyramid, rival.fitted_pose))
 
         rivals = parallel_map(lambda start: cascade.begin(*start, start.pose(mean), pins), starts)
@@ -145,14 +160,16 @@ class Search:
             rivals = parallel_map(
                 lambda rival: cascade.advance(rival, pins), _finalists(rivals, rate)
             )
-        return max([holder, *rivals] if holder else rivals, key=rate)
+        rivals = [holder, *rivals] if holder else rivals
+        judge = self._judge if len(rivals) > 1 else None
+        return max(rivals, key=lambda rival: rate(rival) + (judge(rival) if judge else 0))
 
 
-def _finalists(rivals: list[Hypothesis], rate: Callable[[Hypothesis], float]) -> list[Hypothesis]:
+def _finalists(rivals: list[Estimate], rate: Callable[[Estimate], float]) -> list[Estimate]:
     if len(rivals) < 2:
         return rivals
     ratings = np.array([rate(rival) for rival in rivals])
-    finalists: list[Hypothesis] = []
+    finalists: list[Estimate] = []
     for index in np.argsort(-ratings):
         rival = rivals[index]
         if len(finalists) == MOST_FINALISTS or ratings[index] < ratings.max() - FINALIST_GAP:

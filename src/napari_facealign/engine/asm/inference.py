@@ -23,7 +23,7 @@ MOST_MODES = 96  # the variance of the others is given to each landmark on its o
 POSE_SD = 0.2  # freedom to shift, turn and scale within a frame
 FIRST_SITE_LANDMARKS = 8  # the first sites together weigh as much as this many landmarks
 STEP = 0.7
-PEAK_RADIUS = 0.06  # a landmark torn between places goes to the heaviest region this wide
+PEAK_RADIUS = 0.08  # a landmark torn between places goes to the heaviest region this wide
 PEAK_DISTANCE = 0.04
 BEST_CANDIDATE_SD = 3.0  # pixels, at a response of 1
 

@@ -17,8 +17,8 @@ class Settings:
     levels: tuple[Level, ...] = (
         Level(12, 7, 8),
         Level(24, 6, 9),
-        Level(48, 6, 10),
-        Level(96, 7, 11),
+        Level(54, 6, 9),
+        Level(108, 7, 10),
     )
     grey_only: bool = False  # compare grey levels, and no gradients or colours
     soft_labels: bool = True  # otherwise the 5 x 5 pixels around a landmark are positive

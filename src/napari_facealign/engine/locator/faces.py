@@ -14,13 +14,14 @@ from ..runtime import Array
 from ..shape import Pose
 
 DETECTOR_WINDOW = 24  # pixels: the smallest face that the cascade sees
-SCANNED_DIAGONAL = 320  # pixels, so faces from about a thirteenth of the diagonal are found
+SMALLEST_FACE = 1 / 14  # of the image's diagonal
+FACE_WIDTH = 5  # in half distances between the eyes
 SIZE_FACTOR = 1.2
 LEAST_NEIGHBOURS = 2
 MOST_FACES = 4
 
 EYE_FRAME = 48  # pixels across a detected face
-EYE_PLACES = (0.29 + 0.37j, 0.71 + 0.37j)  # typical, as shares of the detector's box
+EYE_PLACES = (0.3 + 0.38j, 0.7 + 0.38j)  # typical, as shares of the detector's box
 EYE_DOUBT = 0.06  # likewise
 PUPIL_SD, SOCKET_SD = 1.3, 4.0  # pixels
 
@@ -62,15 +63,17 @@ class FaceStart:
             found += [eyes.inverse @ pose for eyes in near[:1]]
         return FaceStart(self.tried + len(views), tuple(found))
 
-    def poses(self, pyramid: Pyramid) -> list[Pose]:
+    def poses(self, pyramid: Pyramid, least_size: float) -> list[Pose]:
+        """The shape's pose on each face in the image that makes it at least this large."""
         if 3 * len(self.found) <= self.tried:
             return []
         typical = Pose(*np.mean(self.found, 0))
-        return [eyes @ typical for eyes in _eye_poses(pyramid)[:MOST_FACES]]
+        least_width = FACE_WIDTH * least_size / typical.size
+        return [eyes @ typical for eyes in _eye_poses(pyramid, least_width)[:MOST_FACES]]
 
 
-def _eye_poses(pyramid: Pyramid) -> list[Pose]:
-    step = pyramid.diagonal / SCANNED_DIAGONAL
+def _eye_poses(pyramid: Pyramid, least_width: float = 0) -> list[Pose]:
+    step = max(least_width, SMALLEST_FACE * pyramid.diagonal) / DETECTOR_WINDOW
     return _detect(pyramid, Pose(step, 0), int(pyramid.height / step), int(pyramid.width / step))
 
 

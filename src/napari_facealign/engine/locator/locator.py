@@ -17,7 +17,8 @@ from .template import RESOLUTION, Template
 FRAMES = 64
 FEWEST_VIEWS_TO_RELEARN = 20  # or as many as the template had; a loaded model has no crops
 MOST_SCANNED = 30e6  # frame pixels in the search of the usual poses; the least likely go first
-MOST_SCANNED_UNUSUAL = 1.5e6
+MOST_SCANNED_UNUSUAL = 1e6
+SMALLEST_FACE = 0.7  # of the smallest usual size
 CLICK_REACH = 2.0  # shape units
 
 
@@ -45,7 +46,8 @@ class Locator:
         return [pyramid] if self.poses.reflected is None else [pyramid, pyramid.mirrored()]
 
     def faces(self, pyramid: Pyramid) -> list[Start]:
-        return [Start(pyramid, pose) for pose in self.face_start.poses(pyramid)]
+        least = SMALLEST_FACE * abs(self.poses.to_search(pyramid, unusual=False)[0]).min()
+        return [Start(pyramid, pose) for pose in self.face_start.poses(pyramid, least)]
 
     def find(
         self,

@@ -44,7 +44,7 @@ class PosePrior:
     def to_search(self, pyramid: Pyramid, *, unusual: bool) -> tuple[Array, Array]:
         """Complex scales, likeliest first, and whether each is for the mirror image."""
         seen = self._described[:, 0]
-        margin = SIZE_STEP / 2 + SIZE_DOUBT / np.sqrt(self.labels)
+        margin = SIZE_STEP / 2 + (SIZE_DOUBT + 2 * seen.std()) / np.sqrt(self.labels)
         low, high = seen.min() - margin, seen.max() + margin
         count = int(np.ceil((high - low) / SIZE_STEP))
         steps = np.arange(-UNUSUAL_SIZE_STEPS, count + UNUSUAL_SIZE_STEPS)

@@ -23,7 +23,7 @@ CONTEXT = 1.0  # and of background around that
 JITTER = Jitter(rotation=0.1, log_scale=0.08, shear=0.06, wave=0.04, shift=0.08)
 SCENE_LOG_SIZES = (-0.7, 0.3)
 SCENE_TURN = 0.7  # radians, a standard deviation
-RIDGE = 0.3  # of the backgrounds' mean power
+RIDGE = 1.2  # of the backgrounds' mean power
 TILE = 320  # pixels scanned at a time each way, which bounds the memory
 PEAKS_PER_TILE = 6
 

@@ -1,7 +1,7 @@
 """How landmarks vary together, estimated from far fewer shapes than there are coordinates.
 
-The sample covariance alone allows only the few shapes seen. So it is mixed with copies of
-itself that fade with distance, which let parts vary apart, and with smooth fields.
+The sample covariance alone allows only the few shapes seen. So smooth deformations are added to
+it: they rule at first, and fade as labels come in. Lengths are in shape units.
 """
 
 import numpy as np
@@ -10,14 +10,18 @@ from numpy import float32
 from ..runtime import Array
 from .pose import to_xy
 
-SAMPLE_SHARE = 0.5
-TAPERS = ((0.6, 0.3), (0.2, 0.08))  # length in shape units, and share
-FIELDS = ((0.8, 0.1), (0.3, 0.08), (0.12, 0.03), (1e-6, 0.03))
-PSEUDO_COUNT = 3  # shapes' worth of the median variance that each coordinate is given
+# Kinds of smooth deformation, as a length and the variance that they have with one label.
+BROAD = (1.0, 0.056)  # scaled by how much the labels vary
+BROAD_ALONG_OUTLINES = (1.0, 0.010)
+LOCAL = ((0.5, 0.022), (0.2, 0.009))  # alike on both sides of a symmetric object
+LOCAL_ALONG_OUTLINES = (0.4, 0.015)
 
-# Variation that the labels have not shown yet. Its variance falls as 1 / labels.
-UNSEEN_SD = 0.12
-UNSEEN_FIELDS = ((0.5, 1.0), (0.15, 0.1), (1e-6, 0.02))
+SAMPLE_SHARE = 0.8  # the sample's variance includes the labels' own noise
+HALF_TRUSTED_LABELS = 10  # with few labels the forests are weak too, so the prior stays tight
+TYPICAL_SD = 0.07  # of a coordinate, until the labels say otherwise
+TYPICAL_SD_LABELS = 3
+JUMP = 2.5  # times the median step from one landmark to the next: the start of another outline
+JUMP_STRETCH = 3
 
 
 def pose_modes(mean: Array) -> Array:
@@ -26,28 +30,57 @@ def pose_modes(mean: Array) -> Array:
     return to_xy(np.array([mean, 1j * mean, ones, 1j * ones])).reshape(4, -1).T
 
 
-def estimate(mean: Array, residuals: Array, labels: int) -> Array:
+def estimate(mean: Array, residuals: Array, labels: int, mirror_order: Array) -> Array:
     """(2K, 2K) from (N, K) residuals, NaN where missing, that come from `labels` images."""
-    distances = (abs(mean[:, None] - mean) ** 2).astype(float32)
     seen = np.repeat(np.isfinite(residuals).sum(0), 2)
-    scaled = np.nan_to_num(to_xy(residuals)).reshape(len(residuals), -1) / np.sqrt(
-        np.maximum(seen - 1, 1)
-    )
+    scaled = np.nan_to_num(to_xy(residuals)).reshape(len(residuals), -1)
+    scaled /= np.sqrt(np.maximum(seen - 1, 1))
     sample = scaled.T @ scaled
-    variance = sample.diagonal()
-    sd = np.sqrt((seen * variance + PSEUDO_COUNT * np.median(variance)) / (seen + PSEUDO_COUNT))
-    same_axis = np.eye(2, dtype=float32)
-    return np.asarray(
-        sample * np.kron(SAMPLE_SHARE + _closeness(distances, TAPERS), np.ones_like(same_axis))
-        + np.outer(sd, sd) * np.kron(_closeness(distances, FIELDS), same_axis)
-        + UNSEEN_SD**2 / labels * np.kron(_closeness(distances, UNSEEN_FIELDS), same_axis),
-        float32,
-    )
+    typical = np.median(sample.diagonal()) / TYPICAL_SD**2
+    looseness = (labels * typical + TYPICAL_SD_LABELS) / (labels + TYPICAL_SD_LABELS)
+
+    apart, along = abs(mean[:, None] - mean), _apart_along_outlines(mean)
+    broad = BROAD[1] * np.exp(-apart / BROAD[0]) + _bell(along, *BROAD_ALONG_OUTLINES)
+    local = _bell(along, *LOCAL_ALONG_OUTLINES) + sum(_bell(apart, *kind) for kind in LOCAL)
+    smooth = _on_both_axes(looseness * broad) + _symmetric(_on_both_axes(local), mean, mirror_order)
+    total = (SAMPLE_SHARE * labels * sample + smooth) / (labels + HALF_TRUSTED_LABELS)
+    return np.asarray(_without_pose(total, mean), float32)
 
 
-def _closeness(squared_distances: Array, kernels: tuple[tuple[float, float], ...]) -> Array:
-    """A weighted sum of Gaussian kernels."""
-    total = np.zeros_like(squared_distances)
-    for length, share in kernels:
-        total += share * np.exp(-np.minimum(squared_distances / (2 * length**2), 30))
-    return total
+def _bell(distances: Array, length: float, variance: float) -> Array:
+    return np.asarray(variance * np.exp(-np.minimum((distances / length) ** 2 / 2, 30)))
+
+
+def _on_both_axes(covariance: Array) -> Array:
+    both = np.zeros((2 * len(covariance),) * 2)
+    both[::2, ::2] = both[1::2, 1::2] = covariance
+    return both
+
+
+def _apart_along_outlines(mean: Array) -> Array:
+    """(K, K) distances along the path through the landmarks, as outlines are listed in order."""
+    steps = abs(np.diff(mean))
+    if len(steps):
+        steps = np.where(steps > JUMP * np.median(steps), JUMP_STRETCH * steps, steps)
+    path = np.r_[0, np.cumsum(steps)]
+    return np.asarray(abs(path[:, None] - path))
+
+
+def _symmetric(covariance: Array, mean: Array, order: Array) -> Array:
+    """The covariance of the same deformations, each added to its own mirror image."""
+    if (order == np.arange(len(order))).all():
+        return covariance
+    axis = np.exp(1j * np.angle(np.sum(mean * mean[order])))  # mirroring is z -> axis * conj(z)
+    for _ in range(2):
+        moves = np.ascontiguousarray(covariance.T).view(complex)
+        both = (moves + axis * moves[:, order].conj()) * np.sqrt(0.5)
+        covariance = np.ascontiguousarray(both).view(float)
+    return covariance
+
+
+def _without_pose(covariance: Array, mean: Array) -> Array:
+    modes = pose_modes(mean)
+    inverse = np.linalg.pinv(modes)
+    for _ in range(2):
+        covariance = (covariance - modes @ (inverse @ covariance)).T
+    return covariance
