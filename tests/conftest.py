@@ -79,3 +79,27 @@ def manual_trainer(monkeypatch, models):
             self.changed.emit()
 
     monkeypatch.setattr("napari_facealign.workflow.session.Trainer", ManualTrainer)
+
+
+@pytest.fixture
+def labelled(faces):
+    """`labelled(shapes, images)` gives a folder of so many faces, the first with these labels."""
+    import shutil
+
+    import numpy as np
+
+    from napari_facealign.labels import Instance, Labels, Schema, State
+    from napari_facealign.project import Project
+    from napari_facealign.workflow.sample import sample_folder
+
+    def label(shapes, images=6):
+        for number in range(1, max(images, len(shapes)) + 1):
+            shutil.copy(sample_folder() / f"face_{number:02}.jpg", faces.folder)
+        states = np.full(12, State.PLACED, np.uint8)
+        instances = [Instance(f"face_{n:02}.jpg", xy, states) for n, xy in enumerate(shapes, 1)]
+        mirror = [(0, 2), (3, 4), (6, 9), (7, 8), (10, 11)]
+        with Project(faces.folder) as project:
+            project.import_labels(Labels(Schema("abcdefghijkl", [(6, 7)], mirror), instances))
+        return faces.folder
+
+    return label

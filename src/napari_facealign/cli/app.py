@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import typer
 
 from ..labels import FaceAlignError
-from . import augmenting, exchanging, predicting, restoring, status, training, window
+from . import augmenting, exchanging, predicting, restoring, reviewing, status, training, window
 
 app = typer.Typer(
     name="facealign",
@@ -18,13 +18,16 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("augment")(augmenting.augment)
+app.command("check")(reviewing.check)
 app.command("demo")(window.demo)
+app.command("evaluate")(reviewing.evaluate)
 app.command("export")(exchanging.export_labels)
 app.command("import")(exchanging.import_labels)
 app.command("open")(window.open_folder)
 app.command("predict")(predicting.predict)
 app.command("restore")(restoring.restore)
 app.command("status")(status.status)
+app.command("subjects")(reviewing.subjects)
 app.command("train")(training.train)
 
 

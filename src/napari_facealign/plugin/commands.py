@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..workflow.editor import Editor
+from ..workflow.families import flip_family
 from . import actions
+from . import landmark_actions as landmarks
 from .actions import nudging, on_point, selecting
 from .bench import Bench
+from .review import shortcuts as review
 
 
 class Command(NamedTuple):
@@ -52,6 +55,8 @@ COMMANDS = {
     },
     "Propose again": Command("P", "Let the newest model refit the points that are not pinned",
                              _editor(Editor.propose_again)),
+    "Other proposal": Command("Z", "Flip between the ASM's proposal and BAM's, keeping the pins",
+                              lambda b: b.say(f"Proposed by {flip_family(b.editor).upper()}.")),
     "Three clicks": Command("T", "Start this instance afresh by clicking three landmarks",
                             actions.place_by_clicks),
     "Flip": Command("X", "Mirror the whole shape", _editor(Editor.flip)),
@@ -68,12 +73,29 @@ COMMANDS = {
                           actions.toggle_follow),
     "Set scale": Command("C", "Click two ends of a known length to set the scale",
                          actions.set_scale),
-    "Add landmark": Command("N", "Click to add a landmark to the project", actions.add_landmark),
-    "Edge": Command("J", "Click two landmarks to add or remove their edge", actions.toggle_edge),
+    "Add landmark": Command("N", "Click to add a landmark to the project", landmarks.add),
+    "Rename landmark": Command("F2", "Rename the selected landmark", landmarks.rename),
+    "Remove landmark": Command("Shift+N", "Remove the selected landmark from every image",
+                               landmarks.remove),
+    "Restore landmark": Command("Shift+R", "Bring back a removed landmark", landmarks.restore),
+    "Landmark up": Command("Shift+Q", "Move the selected landmark up the list",
+                           lambda bench: landmarks.shift(bench, -1)),
+    "Landmark down": Command("Shift+E", "Move the selected landmark down the list",
+                             lambda bench: landmarks.shift(bench, 1)),
+    "Use template": Command("Shift+T", "Take these landmarks, and put them on the face",
+                            actions.use_template),
+    "Edge": Command("J", "Click two landmarks to add or remove their edge", landmarks.toggle_edge),
     "Mirror pair": Command("K", "Click two landmarks to pair them as left and right, or part them",
-                           actions.toggle_mirror),
+                           landmarks.toggle_mirror),
     "Suggest pairs": Command("Shift+K", "Take the mirror pairs from the mean shape",
-                             actions.suggest_mirror),
+                             landmarks.suggest_mirror),
+    "Order": Command("Y", "Go through the images in another order", review.next_order),
+    "Contact sheet": Command("G", "See many proposals at once, and accept the good ones",
+                             review.open_sheet),
+    "Next suspect": Command("V", "Check the finished labels, then go to each suspect in turn",
+                            review.next_suspect),
+    "Blind check": Command("B", "Label a random few finished images again, with no proposal",
+                           review.start_blind),
     "Rescan": Command("F5", "Look for added, renamed and changed images",
                       lambda b: b.session.catalogue.rescan()),
     "Open folder…": Command("Shift+O", "Label the images in a folder", actions.choose_folder),

@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QWidge
 from ...project import ImageKey, Stage
 from ...workflow.session import Session
 from ..bench import Bench
+from ..review.orders import OrderBox
 from ..widgets import row, stack
 
 _FILTERS = {
@@ -84,7 +85,8 @@ class ImagesPanel(QWidget):
         view.setColumnWidth(1, 74)
         view.setColumnWidth(2, 50)
         view.clicked.connect(self._go)
-        stack(self, row(self.search, self.stages), view)
+        self.order = OrderBox(bench)
+        stack(self, row(self.search, self.stages), self.order, view)
         session.catalogue.changed.connect(self._relist)
         session.catalogue.updated.connect(self._repaint)
         session.opened.connect(self._follow)

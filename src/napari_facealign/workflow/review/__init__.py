@@ -1,0 +1,1 @@
+"""Judging labels, proposals and the model, and choosing what to label next."""
