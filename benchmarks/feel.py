@@ -19,7 +19,7 @@ from qtpy.QtTest import QTest
 from robot import Dataset, Robot
 
 from napari_facealign.labels import Instance, Labels, State
-from napari_facealign.plugin import backdrop, bench, gestures, keys
+from napari_facealign.plugin import backdrop, bench, canvas, gestures, keys
 from napari_facealign.project import Project
 
 CASES = {  # dataset, images, seconds of looking before each drag
@@ -92,15 +92,17 @@ def label(case: str, folder: Path) -> None:
             until_on_screen(
                 robot,
                 lambda: QTest.keyClick(robot.canvas, Qt.Key.Key_Return),
-                lambda key=session.key: session.key != key and editor.record,
+                lambda key=session.key: (
+                    session.key != key and editor.record and robot.bench.canvas.up_to_date
+                ),
             )
         )
     spent["gaps"] = list(np.diff(beats))
-    spent["ours"] = [t for n in ("_poll", "perform", "_move_point", "_sharpen") for t in spent[n]]
+    spent["ours"] = [t for n in ("_poll", "perform", "move", "draw", "_sharpen") for t in spent[n]]
     print(f"the trainer was running at {sum(training)} of {len(training)} Enters")
     for name, title in (
         ("enter", "Enter to the next proposal on screen"),
-        ("_move_point", "our work per mouse move"),
+        ("move", "our work per mouse move"),
         ("ours", "any one call of ours"),
         ("gaps", "pauses of the window, with napari's drawing"),
     ):
@@ -136,8 +138,13 @@ def main() -> None:
     options = parser.parse_args()
     if options.prepared:
         clock(bench.Bench, "_poll")
+        clock(canvas.Canvas, "draw")
         clock(keys, "perform")
-        clock(gestures.Gestures, "_move_point")
+        move = gestures.Gestures._move_point
+        # The layers' update is deferred, but belongs to the move that caused it.
+        gestures.Gestures.move = lambda self, *args: (move(self, *args), self._bench.canvas.draw())
+        clock(gestures.Gestures, "move")
+        gestures.Gestures._move_point = gestures.Gestures.move
         clock(backdrop.Backdrop, "_sharpen")
         label(options.case, options.prepared)
         return

@@ -48,7 +48,7 @@ class Robot:
             child for child in self.window.findChildren(QWidget) if child.inherits("QOpenGLWidget")
         )
         self.window.activateWindow()
-        self.until(lambda: self.session.page is not None)
+        self.until(lambda: self.session.page is not None and self.bench.canvas.up_to_date)
 
     def until(self, done: Callable[[], object], timeout: float = 300) -> None:
         deadline = time.monotonic() + timeout

@@ -26,7 +26,9 @@ def answer():
     corner = canvas.mapToGlobal(QPoint(0, 0))
     layer = next((layer for layer in viewer.layers if layer.name == "Landmarks"), None)
     shown = {
-        "idle": top.isActiveWindow() and not (editor.session.busy or editor.refitter.busy),
+        "idle": top.isActiveWindow()
+        and dock.bench.canvas.up_to_date
+        and not (editor.session.busy or editor.refitter.busy),
         "heading": dock.loop.heading.text(),
         "status": dock.loop.status.text(),
         "points": layer.data[:, ::-1].tolist() if layer else [],

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QFileDialog, QPushButton
+from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from napari_facealign.labels import State
 from napari_facealign.plugin import actions
@@ -53,6 +53,18 @@ def test_a_plain_drag_moves_one_point_or_pans_and_the_whole_shape_needs_a_key(cl
         np.add(middle, (80, 0)), np.add(middle, (40, 0)), Qt.KeyboardModifier.ControlModifier
     )
     assert_allclose(clicked.record.points, (before + 10 + middle) / 2, atol=1.5)
+
+
+def test_a_quick_second_press_drags_and_does_not_zoom(clicked):
+    zoom, handle = clicked.bench.canvas.zoom, clicked.dock.window().windowHandle()
+    start, end = CORNERS[0], CORNERS[0] + 15
+    clicked.hover(start)
+    for event in (QTest.mousePress, QTest.mouseRelease, QTest.mousePress):
+        event(handle, Qt.MouseButton.LeftButton, pos=clicked.pixel(start), delay=10)
+    clicked.hover(end)
+    clicked.release(end)
+    assert_allclose(clicked.record.points[0], end, atol=1)
+    assert clicked.bench.canvas.zoom == zoom
 
 
 def test_changing_image_in_mid_drag_moves_nothing_on_the_new_one(clicked):
@@ -167,6 +179,7 @@ def test_deleting_the_layers_loses_nothing_and_removing_the_dock_closes_up(click
         layer.locked = False
         clicked.viewer.layers.remove(layer)
     clicked.editor.select(0)
+    clicked.settle()
     assert_allclose(drawn(clicked), CORNERS, atol=0.5)
     clicked.editor.nudge(5, 0)
     bench, hooks = clicked.bench, len(clicked.viewer.mouse_drag_callbacks)
@@ -187,6 +200,14 @@ def test_the_panels_edit_landmarks_list_images_and_set_the_scale(clicked, monkey
         clicked.click(corner)
     assert [table.item(row, 0).text() for row in range(4)] == ["2", "<b>tip</b>", "3", "4"]
     assert len(clicked.viewer.layers["Edges"].data) == 1
+    clicked.push("Remove")
+    assert (table.rowCount(), len(clicked.viewer.layers["Edges"].data)) == (3, 0)
+    clicked.push("Restore")
+    menu = QApplication.activePopupWidget()
+    QTest.keyClick(menu, Qt.Key.Key_Down)
+    QTest.keyClick(menu, Qt.Key.Key_Return)
+    clicked.settle()
+    assert_allclose(clicked.record.points[3], CORNERS[3], atol=0.5)
     clicked.key("Return")
 
     images = clicked.dock.unfold("Images")

@@ -1,4 +1,6 @@
 import threading
+import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -6,9 +8,9 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from napari_facealign.labels import State
+from napari_facealign.labels import FaceAlignError, State
 from napari_facealign.project import ImageKey, Project, ProjectError, Stage
-from napari_facealign.workflow import edits, scale
+from napari_facealign.workflow import edits, landmark_edits, scale
 from napari_facealign.workflow.arrays import save_frames
 from napari_facealign.workflow.worklist import View
 
@@ -93,6 +95,69 @@ def test_a_deleted_file_is_named_and_a_renamed_one_keeps_its_labels(label_faces,
     assert any("face_01.jpg" in problem for problem in editor.problems)
     assert editor.session.key.image == "z.jpg"
     assert_array_equal(editor.record.points, faces.truth(2))
+
+
+def test_a_replaced_file_is_shown_anew_and_waits_for_review(label_faces, sit, faces):
+    label_faces(1)
+    editor = sit()
+    visit(editor, "face_01.jpg")
+    Image.new("RGB", (321, 300)).save(faces.folder / "face_01.jpg")
+    editor.session.catalogue.rescan()
+    editor.wait_until_idle()
+    assert editor.session.page.picture.size == (321, 300)
+    assert editor.session.worklist.counts[Stage.REVIEW] == 1
+    editor.accept()
+    editor.wait_until_idle()
+    assert editor.session.worklist.counts[Stage.DONE] == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_hurried_work_can_be_undone_and_redone(proposed, seed):
+    editor, session, rng = proposed, proposed.session, np.random.default_rng(seed)
+
+    def disk():
+        editor.wait_until_idle()
+        project = session.project
+        work = [
+            (r.image, r.confirmed_points.tobytes(), r.accepted_at)
+            for r in project.records()
+            if edits.pins(r)
+        ]
+        skipped = [key for key in project.images() if project.details(key).skipped]
+        return project.schema, sorted(work, key=repr), skipped
+
+    def drag():
+        editor.begin_drag()
+        editor.drag_point(rng.uniform(50, 200, 2))
+
+    gestures = [
+        *(drag, editor.end_drag, editor.accept, editor.mark_missing, editor.unpin, editor.flip),
+        *(editor.toggle_skipped, editor.remove_instance, editor.propose_again, editor.cancel_drag),
+        *(session.undo, session.redo, lambda: editor.nudge(1, 2), editor.select_next_instance),
+        lambda: session.step(rng.choice([-1, 1])),
+        lambda: editor.add_instance(rng.uniform(50, 200, 2)),
+        lambda: landmark_edits.add(session, rng.uniform(50, 200, 2), editor.active),
+        lambda: landmark_edits.rename(session, 0, str(rng.random())),
+    ]
+    start = disk()
+    for _ in range(150):
+        if not editor.dragging:
+            editor.select(int(rng.integers(12)))
+        with suppress(FaceAlignError):
+            rng.choice(gestures)()
+        time.sleep(rng.choice([0, 0, 0.01]))
+        editor.poll()
+    editor.finish()
+    end, steps = disk(), len(session.history.done)
+    assert end != start
+    assert session.worklist.summaries == session.project.overview()
+    for _ in range(steps):
+        session.undo()
+    assert disk() == start
+    for _ in range(steps):
+        session.redo()
+    assert disk() == end
+    assert not [text for text in editor.problems if "Label one object" not in text]
 
 
 def test_an_edit_is_not_called_saved_until_it_is(label_faces, sit, monkeypatch):

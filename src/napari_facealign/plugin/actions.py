@@ -1,7 +1,6 @@
 """The commands that need more than one call: a dialog, some clicks, or the camera."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from magicgui.widgets import request_values
@@ -10,7 +9,7 @@ from qtpy.QtWidgets import QFileDialog
 from ..labels import FaceAlignError, Points, State
 from ..workflow import edits, geometry, landmark_edits, proposing, scale
 from ..workflow.editor import Editor
-from ..workflow.templates import Template
+from ..workflow.templates import TEMPLATES, Template
 from .bench import Bench, Prompt
 
 _SCOPES = ("This image", "All images in the list")
@@ -67,12 +66,14 @@ def toggle_follow(bench: Bench) -> None:
     bench.say(f"Proposed points now {'follow' if follow else 'ignore'} your drags.")
 
 
-def use_template(bench: Bench, template: Template) -> None:
+def use_template(bench: Bench) -> None:
     """Land a template on the face in the image or, if none is found, ask for three clicks."""
     session, page = bench.session, bench.session.page
     if page is None or page.picture is None:
         return
-    pixels = page.picture.pixels
+    if session.worklist.accepted:
+        raise FaceAlignError("A template can only start a project, and this one has labels.")
+    template, pixels = TEMPLATES[bench.template], page.picture.pixels
 
     def start(points: Points, pins: dict[int, Points]) -> None:
         record = proposing.sketched(page.key, points, proposing.IN_PLACE).record
@@ -126,42 +127,13 @@ def add_instance(bench: Bench) -> None:
     bench.ask(Prompt([text], lambda places: bench.editor.add_instance(places[0])))
 
 
-def add_landmark(bench: Bench) -> None:
-    def clicked(places: list[Points]) -> None:
-        landmark_edits.add(bench.session, places[0], bench.editor.active)
-
-    bench.ask(Prompt(["Click where the new landmark is."], clicked))
-
-
-def toggle_edge(bench: Bench) -> None:
-    _ask_pair(bench, "join or part", partial(landmark_edits.toggle_edge, bench.session))
-
-
-def toggle_mirror(bench: Bench) -> None:
-    _ask_pair(bench, "pair or unpair", partial(landmark_edits.toggle_mirror, bench.session))
-
-
 def respace(bench: Bench) -> None:
-    _ask_pair(bench, "respace between", lambda pair: bench.editor.respace(*pair))
+    ask_pair(bench, "respace between", lambda pair: bench.editor.respace(*pair))
 
 
-def _ask_pair(bench: Bench, purpose: str, then: Callable[[tuple[int, int]], object]) -> None:
+def ask_pair(bench: Bench, purpose: str, then: Callable[[tuple[int, int]], object]) -> None:
     texts = [f"Click the {which} of two landmarks to {purpose}." for which in ("first", "second")]
     bench.ask(Prompt(texts, lambda pair: then((pair[0], pair[1])), on_points=True))
-
-
-def suggest_mirror(bench: Bench) -> None:
-    session, shape = bench.session, bench.editor.reference
-    if shape is None:
-        raise FaceAlignError("Accept an image first: the pairs come from the mean shape.")
-
-    def found(pairs: list[tuple[int, int]]) -> None:
-        if not pairs:
-            raise FaceAlignError("The mean shape is not symmetric, so it suggests no pairs.")
-        landmark_edits.link(session, session.schema.edges, pairs)
-        bench.say(f"Found {len(pairs)} mirror pairs. Check them in the list, or undo.")
-
-    bench.run(lambda _: geometry.suggest_mirror(shape), found)
 
 
 def set_scale(bench: Bench) -> None:

@@ -45,6 +45,7 @@ class Bench:
         self.viewer = viewer
         self.dock = dock
         self.prompt: Prompt | None = None
+        self.template = "Face, 68 points"
         self.canvas = Canvas(viewer, dock)
         self.loupe = Loupe(dock)
         self.gestures = Gestures(self)
@@ -77,14 +78,15 @@ class Bench:
     def open(self, path: str | os.PathLike[str]) -> None:
         if self.busy:
             raise FaceAlignError("Wait for the running job to finish.")
-        editor = Editor(Session(path))
-        self.attempt(self.close)
-        self.canvas.remove_layers()
-        self._editor = editor
-        editor.session.problem.connect(self.say)
-        editor.session.opened.connect(self.gestures.unhover)
-        self.canvas.attach(editor)
-        self.switched.emit()
+        try:
+            self.close()  # first, since it may be the same project with edits still to write
+            self._editor = editor = Editor(Session(path))
+            editor.session.problem.connect(self.say)
+            editor.session.opened.connect(self.gestures.unhover)
+            self.canvas.attach(editor)
+        finally:
+            self.canvas.remove_layers()
+            self.switched.emit()
 
     def close(self) -> None:
         """Finish saving and stop the trainer. This touches no widget, as they may be gone."""

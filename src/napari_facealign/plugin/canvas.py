@@ -3,7 +3,7 @@
 import numpy as np
 from napari import Viewer
 from napari.layers import Layer
-from qtpy.QtCore import QObject
+from qtpy.QtCore import QObject, QTimer
 
 from ..labels import Points
 from ..project import ImageKey
@@ -12,7 +12,7 @@ from .axes import from_napari, to_napari
 from .backdrop import Backdrop
 from .overlay import Overlay
 
-_MARGIN = 1.25  # the view, as a multiple of the object's size
+_MARGIN = 0.125  # around an object, as a fraction of its size
 
 
 class Canvas:
@@ -25,6 +25,11 @@ class Canvas:
         self._awaits_object = False
         self._on_object = False
         self._prepared: list[Layer] = []
+        # One gesture may change the session several times, but is drawn only once.
+        self._redraw = QTimer(parent)
+        self._redraw.setSingleShot(True)
+        self._redraw.setInterval(0)
+        self._redraw.timeout.connect(self.draw)
         viewer.scene.camera.events.zoom.connect(self._zoomed)
 
     @property
@@ -46,8 +51,12 @@ class Canvas:
         self._editor, self._key = editor, None
         self.backdrop.forget()
         if editor is not None:
-            editor.session.opened.connect(self.draw)
-            editor.session.edited.connect(self.draw)
+            editor.session.opened.connect(self._outdated, unique=True)
+            editor.session.edited.connect(self._outdated, unique=True)
+
+    @property
+    def up_to_date(self) -> bool:
+        return not self._redraw.isActive()
 
     def remove_layers(self) -> None:
         for layer in self.layers:
@@ -59,7 +68,7 @@ class Canvas:
             return
         page = editor.session.page
         if page is None or page.picture is None:
-            if self.layers:  # no points may linger while the next image loads
+            if self.layers and editor.session.key != self._key:  # no points linger while loading
                 self.overlay.draw(editor)
             return
         self.backdrop.show(editor.session, page.picture)
@@ -93,8 +102,12 @@ class Canvas:
         self._on_object = on_object and len(points) > 2
         centre, span = (size - 1) / 2, size * 1.02
         if self._on_object:
-            centre = (points.min(axis=0) + points.max(axis=0)) / 2
-            span = np.maximum(np.ptp(points, axis=0) * _MARGIN, max(64, size.min() / 5))
+            low, high = points.min(axis=0), points.max(axis=0)
+            margin = np.maximum((high - low) * _MARGIN, (max(64, size.min() / 5) - high + low) / 2)
+            edge = 0.02 * size  # past the image there is nothing to see but stray points
+            low = np.maximum(low - margin, np.minimum(low, 0) - edge)
+            high = np.minimum(high + margin, np.maximum(high, size) + edge)
+            centre, span = (low + high) / 2, high - low
         camera = self._viewer.scene.camera
         camera.center = tuple(to_napari(centre))
         camera.zoom = float((self._view_size() / span).min())
@@ -105,6 +118,10 @@ class Canvas:
         offset = abs(xy - from_napari(camera.center)) * self.zoom
         if (offset > 0.47 * self._view_size()).any():
             camera.center = tuple(to_napari(xy))
+
+    def _outdated(self) -> None:
+        if self._editor is not None and self.up_to_date:
+            self._redraw.start()
 
     def _view_size(self) -> Points:
         return from_napari(self._viewer.canvas.size)

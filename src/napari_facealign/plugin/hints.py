@@ -2,9 +2,12 @@
 
 from ..labels import State
 from ..project import Stage
+from ..workflow import edits
 from ..workflow.session import Session
 from .bench import Bench
 from .widgets import key_of
+
+_YOUNG = 10  # labels, up to which one more makes a clearly better model
 
 
 def heading(session: Session) -> str:
@@ -53,7 +56,13 @@ def hint(bench: Bench) -> str:
         return "Accepted. Enter goes to the next unfinished image."
     if record.accepted_at:
         return "A landmark was added since. Check the proposed point, then press Enter."
-    return "Drag the worst point first: the others follow. Press Enter when all are right."
+    advice = "Drag the worst point first: the others follow. Press Enter when all are right."
+    if (model := session.model) and len(model.ids) <= _YOUNG and record.model_version:
+        from ..workflow.training import model_version
+
+        if record.model_version != model_version(model) and edits.is_untouched(record):
+            advice += f" {key_of('Propose again')} tries the newer model."
+    return advice
 
 
 def selection(bench: Bench) -> str:

@@ -5,11 +5,11 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QLabel, QWidget
 
 from ..workflow.templates import TEMPLATES
-from . import actions, hints
+from . import hints
 from .bench import Bench
 from .guide import Guide
 from .overlay import LOOKS
-from .widgets import button, command_button, label, row, stack
+from .widgets import command_button, label, row, stack
 
 
 class Loop(QWidget):
@@ -23,15 +23,11 @@ class Loop(QWidget):
             "Images finished, instances that the model has learned, and your recent drags"
         )
         self.template = ComboBox(
-            choices=list(TEMPLATES), value="Face, 68 points", tooltip="A ready set of landmarks"
+            choices=list(TEMPLATES), value=bench.template, tooltip="A ready set of landmarks"
         )
         self.template.native.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.use_template = button(
-            bench,
-            "Use template",
-            "Take these landmarks, and put them on the face in the image",
-            lambda: actions.use_template(bench, TEMPLATES[self.template.value]),
-        )
+        self.template.changed.connect(lambda name: setattr(bench, "template", name))
+        self.use_template = command_button(bench, "Use template")
         self._templates = row(self.template.native, self.use_template)
         self._guide = Guide(bench)
         self._undo, self._redo = command_button(bench, "Undo"), command_button(bench, "Redo")

@@ -58,14 +58,18 @@ class Overlay:
         _move(layer, to_napari(shapes.reshape(-1, 2)[shown]))
         style = np.array([states, active, selected], np.uint8)[:, shown]
         if style.tobytes() != self._style and shown.any():
-            self._restyle(layer, states[shown], active[shown], selected[shown], len(schema))
+            with layer.events.blocker_all():  # or napari rebuilds the markers for each property
+                self._restyle(layer, states[shown], active[shown], selected[shown], len(schema))
+            layer.refresh(thumbnail=False, extent=False, highlight=False)
         self._style = style.tobytes()
 
     def zoomed(self) -> None:
         """Keep sizes constant on screen."""
         zoom = self._viewer.scene.camera.zoom
         if self.points is not None and len(self.points.data) == len(self._screen_sizes) > 0:
-            self.points.size = self._screen_sizes / zoom
+            sizes = self._screen_sizes / zoom
+            if not np.allclose(self.points.size, sizes, rtol=0.1):
+                self.points.size = sizes
         if self.edges is not None and not np.isclose(self.edges.edge_width, 1.2 / zoom, rtol=0.2):
             self.edges.edge_width = 1.2 / zoom
 

@@ -157,9 +157,11 @@ class Editor:
 
     def cancel_drag(self) -> None:
         before, self._before = self._before, None
-        if before is not None:
+        if before is not None and (page := self.session.page) is not None:
             self.refitter.cancel()
             self.session.preview(before)
+            page.guides.pop(self.active, None)
+            page.settled, page.proposed_from = not before.provisional, None
 
     def finish(self) -> None:
         """End any drag where it is, and let nothing more move."""
@@ -219,7 +221,7 @@ class Editor:
             self.apply(edits.placed(record, outline, geometry.respace(record.points[outline])))
 
     def propose_again(self) -> None:
-        """Let the newest model propose the points that are not pinned, from where they are."""
+        """Let the newest model propose the points that are not pinned."""
         page, model, record = self.session.page, self.session.model, self.record
         if model is None:
             raise FaceAlignError("There is no model yet. It learns from the images you accept.")
@@ -227,6 +229,8 @@ class Editor:
             pixels = page.picture.pixels
             if record is None or not record.states.any():
                 self.adopt(lambda: proposing.propose(model, page.key, pixels)[0])
+            elif len(page.records) == 1 and edits.is_untouched(record):
+                self.adopt(lambda: proposing.propose(model, page.key, pixels, [record.points])[0])
             else:
                 self.adopt(partial(proposing.propose_pending, model, record, pixels))
 

@@ -21,6 +21,14 @@ def pins(record: Record) -> dict[int, Points]:
     return {int(i): record.points[i] for i in np.flatnonzero(record.states > State.PROPOSED)}
 
 
+def is_untouched(record: Record) -> bool:
+    """Whether it is exactly as it was proposed."""
+    first = record.first_proposal
+    if first is None or record.curves or not record.pending.all():
+        return False
+    return np.array_equal(record.points, first, equal_nan=True)
+
+
 def with_points(
     record: Record, landmarks: int | Sequence[int], points: ArrayLike, state: State
 ) -> Record:

@@ -41,7 +41,7 @@ def add(session: Session, xy: Points, instance: int = 0) -> None:
     project, key, page = session.project, session.key, session.page
     if key is None:
         return
-    on_screen = page.records if page and not page.content.provisional else None
+    on_screen = page.records if page else None
 
     def write() -> None:
         if on_screen is not None:  # an untouched proposal has not been stored yet

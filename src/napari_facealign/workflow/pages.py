@@ -1,5 +1,6 @@
 """Get images, their labels and their proposals ready before they are asked for."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from .worker import Worker
 
 if TYPE_CHECKING:
     from ..engine import Fit, Model
+
+_HEAD_START = 0.1  # seconds that a new page has the processor to itself, to reach the screen
 
 
 class Content(NamedTuple):
@@ -75,10 +78,11 @@ class Pages:
         self._decoder = Worker("images", say)
         self._proposer = Worker("proposals", say)
         self._pages: dict[ImageKey, Page] = {}
+        self._resume_at = 0.0
 
     @property
     def busy(self) -> bool:
-        return self._decoder.busy or self._proposer.busy
+        return self._decoder.busy or self._proposer.busy or bool(self._resume_at)
 
     def get(self, key: ImageKey) -> Page | None:
         return self._pages.get(key)
@@ -88,25 +92,36 @@ class Pages:
         for key in self._pages.keys() - set(keys):
             for job in self._pages.pop(key).jobs:
                 job.cancel()
-        self._pages = {key: self._pages.get(key) or self._fetch(Page(key)) for key in keys}
+        self._pages = {key: self._pages.get(key) or Page(key) for key in keys}
+        self._resume_at = time.monotonic() + _HEAD_START
+        self._fetch(self._pages[keys[0]])
 
-    def reread(self) -> None:
-        """Read the labels again, keeping the pixels."""
+    def reread(self, *, pixels: bool) -> None:
+        """Read the labels again, and the pixels too if their files may have changed."""
         self._pages = {
-            key: self._fetch(Page(key, page.picture)) for key, page in self._pages.items()
+            key: Page(key, None if pixels else page.picture) for key, page in self._pages.items()
         }
 
     def poll(self, model: "Model | None") -> None:
         self._decoder.poll()
         self._proposer.poll()
+        pages = list(self._pages.values())
+        if time.monotonic() < self._resume_at:
+            del pages[1:]
+        else:
+            self._resume_at = 0.0
+        for page in pages:
+            self._fetch(page)
         if model is not None and not self._proposer.busy:
-            any(self._propose(page, model) for page in self._pages.values())
+            any(self._propose(page, model) for page in pages)
 
     def close(self) -> None:
         self._decoder.abandon()
         self._proposer.abandon()
 
-    def _fetch(self, page: Page) -> Page:
+    def _fetch(self, page: Page) -> None:
+        if page.jobs:
+            return
         project, key = self._project, page.key
 
         def read(stored: tuple[list[Record], ImageDetails]) -> None:
@@ -127,7 +142,6 @@ class Pages:
             page.jobs.append(
                 self._decoder.submit(lambda: Picture(project.read_image(key)), decoded, failed)
             )
-        return page
 
     def _propose(self, page: Page, model: "Model") -> bool:
         """Start on a page's proposal, if it needs one or a better one has become possible."""

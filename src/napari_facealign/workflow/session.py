@@ -199,7 +199,7 @@ class Session:
         """Take up changes that were made to the project directly, which ends the undo history."""
         self.leaving.emit()
         self.history.clear()
-        self._take_stock()
+        self._take_stock(pixels=True)
 
     def _replay(self, step: Step, *, backwards: bool) -> None:
         if isinstance(step, ProjectEdit):
@@ -224,7 +224,7 @@ class Session:
         self.saver.write(write, failed=refused)
         self._take_stock()
 
-    def _take_stock(self) -> None:
+    def _take_stock(self, *, pixels: bool = False) -> None:
         """Read again all that is held in memory, once the writes before it are done."""
         self._changing += 1
         self.page = None
@@ -247,7 +247,7 @@ class Session:
             self.say(error)
 
         self.saver.worker.submit(read, arrived, failed)
-        self._pages.reread()
+        self._pages.reread(pixels=pixels)
         self.catalogue.refresh()
         self.status_changed.emit()
 

@@ -1,15 +1,20 @@
 """Add, rename, remove and reorder the landmarks, and edit their edges and mirror pairs."""
 
-from functools import partial
-
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
+from qtpy.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from ...labels import FaceAlignError
 from ...workflow import landmark_edits
 from ..actions import selecting
 from ..bench import Bench
-from ..widgets import button, command_button, row, stack
+from ..widgets import command_button, row, stack
+
+_BUTTONS = {
+    "Add": "Add landmark",
+    "Remove": "Remove landmark",
+    "Restore": "Restore landmark",
+    "Up": "Landmark up",
+    "Down": "Landmark down",
+}
 
 
 class LandmarksPanel(QWidget):
@@ -26,51 +31,16 @@ class LandmarksPanel(QWidget):
         table.setFixedHeight(170)
         table.cellPressed.connect(self._select)
         table.itemChanged.connect(self._rename)
-        remove_tip = "Remove the selected landmark from every image. Restore brings it back."
         stack(
             self,
             table,
-            row(
-                command_button(bench, "Add landmark", "Add"),
-                button(bench, "Remove", remove_tip, self.remove),
-                button(bench, "Restore", "Bring back a removed landmark", self._offer_removed),
-                button(bench, "Up", "Move the selected landmark up", partial(self.shift, -1)),
-                button(bench, "Down", "Move the selected landmark down", partial(self.shift, 1)),
-            ),
+            row(*(command_button(bench, name, text) for text, name in _BUTTONS.items())),
             row(*(command_button(bench, n) for n in ("Edge", "Mirror pair", "Suggest pairs"))),
         )
         self._session.landmarks_changed.connect(self._fill)
         self._session.edited.connect(self._follow)
         self._session.opened.connect(self._follow)
         self._fill()
-
-    def remove(self) -> None:
-        order = list(range(len(self._session.schema)))
-        del order[self._selected()]
-        self._bench.editor.select(None)
-        landmark_edits.rearrange(self._session, order)
-
-    def shift(self, step: int) -> None:
-        order, landmark = list(range(len(self._session.schema))), self._selected()
-        if landmark + step in order and self._session.page is not None:
-            order.insert(landmark + step, order.pop(landmark))
-            landmark_edits.rearrange(self._session, order)
-            self._bench.editor.selected = landmark + step
-
-    def _selected(self) -> int:
-        if (landmark := self._bench.editor.selected) is None:
-            raise FaceAlignError("Select a landmark first.")
-        return landmark
-
-    def _offer_removed(self) -> None:
-        if not (removed := self._session.project.removed_landmarks()):
-            raise FaceAlignError("No landmark has been removed.")
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for landmark_id, name in removed.items():
-            restore = partial(landmark_edits.bring_back, self._session, landmark_id, name)
-            menu.addAction(name.replace("&", "&&"), restore)
-        menu.popup(self.cursor().pos())
 
     def _select(self, landmark: int, column: int) -> None:
         selecting(lambda editor: editor.select(landmark))(self._bench)

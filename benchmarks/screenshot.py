@@ -1,0 +1,42 @@
+"""Make docs/images/window.png from the London set: xvfb-run python benchmarks/screenshot.py
+
+The photo is from the Face Research Lab London Set, DeBruine and Jones 2017, CC BY 4.0.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from robot import Dataset, Robot
+
+from napari_facealign.labels import Instance, Labels, State
+from napari_facealign.project import Project
+
+LABELLED = 5
+
+
+def main(folder: Path) -> None:
+    data = Dataset("london", folder, 30)
+    states = np.full(len(data.schema), State.PLACED, np.uint8)
+    instances = [Instance(name, points, states) for name, points in data.truth.items()]
+    with Project(folder) as project:
+        project.import_labels(Labels(data.schema, instances[:LABELLED]))
+    robot = Robot()
+    robot.open(folder)
+    robot.settle(training=True)
+    robot.dock.unfold("Images")
+    truth = data.truth[robot.session.key.image]
+    for drag in range(5):
+        points = robot.editor.record.points
+        worst = np.linalg.norm(points - truth, axis=1).argmax()
+        robot.drag(points[worst], truth[worst], release=drag < 4)
+        robot.settle()
+    (images := Path(__file__).parents[1] / "docs" / "images").mkdir(exist_ok=True)
+    robot.screenshot(images / "window.png")
+    robot.send("mouseup", 1)
+    robot.viewer.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch, "london"))
