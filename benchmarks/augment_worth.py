@@ -1,6 +1,6 @@
 """dlib's error when trained on 20 labels, with and without our copies of them.
 
-pip install dlib, then: python benchmarks/augment_worth.py DATASET_FOLDER...
+pip install dlib, then: python benchmarks/augment_worth.py [--tuned] [--seeds 3]
 
 Both runs read the XML that `fa.augment` writes, and get the same number of training samples from
 dlib's own oversampling, so the difference is not just longer training. In testing dlib gets the
@@ -14,11 +14,12 @@ from pathlib import Path
 
 import dlib
 import numpy as np
+from shared_data import SHARED
 
 import napari_facealign as fa
 from napari_facealign.images import read_image
 
-LABELS, COPIES, SAMPLES, JITTER = 20, 49, 3000, 0.05
+LABELS, COPIES, SAMPLES, JITTER = 20, 39, 3200, 0.05
 
 
 def rough_box(points, rng):
@@ -28,11 +29,12 @@ def rough_box(points, rng):
     return np.round([centre - half, centre + half]).astype(int)
 
 
-def train(labels, copies, seed):
+def train(labels, copies, seed, tuned):
     options = dlib.shape_predictor_training_options()
     options.oversampling_amount = SAMPLES // (LABELS * (copies + 1))
-    options.tree_depth, options.nu, options.num_trees_per_cascade_level = 3, 0.1, 200
-    options.oversampling_translation_jitter = options.feature_pool_region_padding = 0.1
+    if tuned:  # small trees and jittered boxes, which suit dlib best on 20 labels alone
+        options.tree_depth, options.nu, options.num_trees_per_cascade_level = 3, 0.1, 200
+        options.oversampling_translation_jitter = options.feature_pool_region_padding = 0.1
     options.num_threads = 1
     with tempfile.TemporaryDirectory() as scratch:
         fa.augment(labels, scratch, copies, "dlib", seed)
@@ -55,7 +57,7 @@ def error(predictor, folder, items, eyes):
     return 100 * np.mean(errors)
 
 
-def compare(folder, seed):
+def compare(folder, seed, tuned):
     truth = json.loads((folder / "truth.json").read_text("utf-8"))
     people = sorted({item["subject"] for item in truth["items"]})
     known = set(np.random.default_rng(seed).permutation(people)[: len(people) // 2].tolist())
@@ -66,7 +68,7 @@ def compare(folder, seed):
     instances = [fa.Instance(Path(i["image"]).name, np.array(i["xy"]), states) for i in chosen]
     labels = fa.Labels(schema, instances, folder / "images")
     alone, enlarged = (
-        error(train(labels, n, seed), folder, unseen, truth["eyes"]) for n in (0, COPIES)
+        error(train(labels, n, seed, tuned), folder, unseen, truth["eyes"]) for n in (0, COPIES)
     )
     print(
         f"{folder.name} seed {seed}: {alone:.2f}% alone, {enlarged:.2f}% with copies, "
@@ -77,9 +79,9 @@ def compare(folder, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="+", type=Path)
+    parser.add_argument("--tuned", action="store_true", help="instead of dlib's defaults")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
-    for dataset in arguments.datasets:
-        for number in range(arguments.seeds):
-            compare(dataset, number)
+    for number in range(arguments.seeds):
+        for name in ("imm", "bioid"):
+            compare(SHARED / "datasets" / name, number, arguments.tuned)

@@ -1,16 +1,15 @@
 """Time `facealign predict` on one core and on two, with its peak memory.
 
-python benchmarks/batch_scaling.py DATASET_FOLDER [--images 600]
+python benchmarks/batch_scaling.py [--images 600]
 """
 
 import argparse
-import json
 import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from exchange_scale import measure
+from shared_data import SHARED, dataset, train
 
 import napari_facealign as fa
 from napari_facealign.images import read_image
@@ -19,16 +18,13 @@ from napari_facealign.project import Project
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", type=Path)
     parser.add_argument("--images", type=int, default=600)
     parser.add_argument("--jobs", nargs="+", default=["1", "2"])
     options = parser.parse_args()
-    items = json.loads((options.dataset / "truth.json").read_text("utf-8"))["items"]
-    files = [options.dataset / "images" / item["image"] for item in items]
+    files = sorted((SHARED / "datasets" / "imm" / "images").iterdir())
     with tempfile.TemporaryDirectory() as scratch:
         model, folder = Path(scratch, "model.npz"), Path(scratch, "images")
-        shapes = np.array([item["xy"] for item in items[:10]], float)
-        fa.train(map(read_image, files[:10]), shapes).save(model)
+        train(dataset("imm"), range(10)).save(model)
         fa.load_model(model).align(read_image(files[0]))  # so that every kernel is compiled
         folder.mkdir()
         for number in range(options.images):

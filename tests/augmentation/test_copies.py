@@ -78,12 +78,17 @@ def test_mirroring_swaps_sides_and_undoes_itself():
 
 
 def test_new_shapes_vary_as_the_labels_do():
-    rng = np.random.default_rng(0)
-    shapes = [SHAPE + np.outer([0, 0, 0, 1, 0], [0, rng.normal(0, 8)]) for _ in range(60)]
-    reshape, image = Reshaper.learn(shapes, SCHEMA), dots(SHAPE)
-    drawn = [copy_of(image, Recipe.only(shape=1), n, reshape=reshape).shapes[0] for n in range(60)]
-    jaw, eyes = (np.std([np.hypot(*(s[a] - s[b])) for s in drawn]) for a, b in ((3, 2), (0, 1)))
-    assert 4 < jaw < 12 and eyes < 0.7 * jaw
+    def spreads(move):
+        """Of the jaw's length and the eyes' distance in copies, given how the labels move."""
+        shapes = [SHAPE + amount * np.array(move) for amount in np.linspace(-14, 14, 60)]
+        reshape, image, recipe = Reshaper.learn(shapes, SCHEMA), dots(SHAPE), Recipe.only(shape=1)
+        drawn = np.array([copy_of(image, recipe, n, reshape=reshape).shapes[0] for n in range(60)])
+        return np.linalg.norm(drawn[:, [3, 0]] - drawn[:, [2, 1]], axis=2).std(axis=0)
+
+    still = [0, 0]
+    talking = spreads([still, still, still, [0, 1], still])
+    assert 4 < talking[0] < 12
+    assert talking[0] > 2 * spreads([still] * 5)[0]
 
 
 def test_occluded_points_are_those_under_the_patch():

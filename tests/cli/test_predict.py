@@ -1,11 +1,15 @@
 import csv
 import shutil
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from queue import SimpleQueue
 
 import numpy as np
 import pytest
 
 import napari_facealign as fa
-from napari_facealign.project import Project
+from napari_facealign.project import ImageKey, Project
+from napari_facealign.workflow import batch_pools
 from napari_facealign.workflow.batch import current_model, predict_project
 from napari_facealign.workflow.sample import sample_folder
 
@@ -109,5 +113,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(folder, trained, tm
     assert not victim.is_running()
     assert (report.proposed, report.failures) == (46, [])
     with Project(other) as project:
-        predict_project(project)
+        predict_project(project, jobs=1)
     assert points_of(folder) == points_of(other)
+
+
+def test_another_process_gives_the_same_result(trained):
+    keys, free = [ImageKey("face_09.jpg"), ImageKey("absent.jpg")], SimpleQueue()
+    with Project(trained) as project, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        batch_pools._offer(pool, project.model_path.read_bytes(), trained, free)
+        there, failure = free.get(timeout=300)(keys)
+        here, _ = batch_pools.on_cores(current_model(project), project.model_path, trained, keys, 1)
+    assert (there.points.tolist(), there.score) == (here.points.tolist(), here.score)
+    assert "absent.jpg" in failure.message

@@ -32,7 +32,7 @@ def occlude(
 
 
 def restyle(
-    pixels: Pixels, size: float, recipe: Recipe, rng: np.random.Generator
+    pixels: Pixels, centre: Points, size: float, recipe: Recipe, rng: np.random.Generator
 ) -> tuple[Pixels, dict[str, Any]]:
     """Blur, relight and add noise to (H, W, C) `pixels`, and say by how much."""
     contrast, brightness, across, down = (rng.uniform(-1, 1, 4) * recipe.light).tolist()
@@ -41,7 +41,7 @@ def restyle(
     drawn = {
         "contrast": 2**contrast,
         "brightness": brightness / 2,
-        "side_light": [across / 2, down / 2],
+        "side_light": [2 * across, down],
         "blur_sigma": sigma,
         "noise": noise,
     }
@@ -50,10 +50,13 @@ def restyle(
     height, width, channels = pixels.shape
     # The image's own range, since a 12-bit camera fills little of a 16-bit file.
     sample = pixels[:: height // 32 + 1, :: width // 32 + 1].astype(float)
-    span, middle = sample.max() - sample.min(), sample.mean()
-    level = middle * (1 - 2**contrast) + span * brightness / 2
-    by_column = np.repeat((np.arange(width) / width - 0.5) * (span * across / 2), channels)
-    by_row = level + (np.arange(height) / height - 0.5) * (span * down / 2)
+    dark, span, middle = sample.min(), np.ptp(sample), sample.mean()
+    level = middle - (middle - dark) * 2**contrast + span * brightness / 2
+    # Side light changes across the object, however small that is in the image.
+    by_column = np.repeat(
+        2 ** (2 * across * np.tanh(3 * (np.arange(width) - centre[0]) / size)), channels
+    )
+    by_row = 2 ** (contrast + down * np.tanh(3 * (np.arange(height) - centre[1]) / size))
     reach = int(3 * sigma + 0.5)
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / (sigma or 1)) ** 2)
     whole = pixels.dtype.kind in "iu"
@@ -68,7 +71,7 @@ def restyle(
         pixels.reshape(height, -1),
         channels,
         (weights / weights.sum()).astype(f32),
-        (f32(2**contrast), by_column.astype(f32), by_row.astype(f32)),
+        (f32(dark), f32(level), by_column.astype(f32), by_row.astype(f32)),
         (f32(noise * span), grain, rng.integers(len(grain) - width * channels, size=height)),
         (f32(low), high, whole),
         out.reshape(height, -1),
@@ -109,7 +112,8 @@ def _blur_row(rows: Array, y: int, channels: int, weights: Array, wide: Array, l
 def _restyle(
     rows: Array, channels: int, weights: Array, light: Any, noise: Any, limits: Any, out: Array
 ) -> None:
-    (gain, by_column, by_row), (strength, grain, starts), (low, high, whole) = light, noise, limits
+    dark, level, by_column, by_row = light
+    (strength, grain, starts), (low, high, whole) = noise, limits
     count = rows.shape[1]
     line, wide = np.empty(count, f32), np.empty(count + len(weights) * channels, f32)
     for y in range(len(rows)):
@@ -119,8 +123,8 @@ def _restyle(
             row = rows[y]
             for i in range(count):
                 line[i] = row[i]
-        speckle, level, target = grain[starts[y] :], by_row[y], out[y]
+        speckle, gain, target = grain[starts[y] :], by_row[y], out[y]
         for i in range(count):
-            value = gain * line[i] + by_column[i] + level + strength * speckle[i]
+            value = (line[i] - dark) * gain * by_column[i] + level + strength * speckle[i]
             value = min(max(value, low), high)
             target[i] = np.rint(value) if whole else value

@@ -70,7 +70,7 @@ def make_copy(
     out, occluded = warp.image(source), np.zeros(moved.shape[:2], bool)
     if rng.random() < recipe.occluders:
         drawn["occluder"], occluded = occlude(out, moved, size, rng)
-    out, style = restyle(out, size, recipe, rng)
+    out, style = restyle(out, transformed(matrix, centre), size, recipe, rng)
     out = (out > 0.5 if pixels.dtype == bool else out).astype(pixels.dtype, copy=False)
     return Copy(
         out if pixels.ndim == 3 else out[..., 0], moved, occluded, order, warp, drawn | style

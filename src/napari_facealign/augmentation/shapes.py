@@ -28,7 +28,8 @@ class Reshaper:
         known[mean.reflected] = -known[mean.reflected].conj()
         scales, shifts = fit_poses(mean.points, known, mean.weights, 1)
         aligned = (known - shifts[:, None]) / scales[:, None]
-        model = ShapeModel.learn(mean, aligned[mean.trusted], sources[mean.trusted])
+        trusted = mean.trusted
+        model = ShapeModel.learn(mean, aligned[trusted], sources[trusted], schema.mirror_order())
         return cls(model, not schema.mirror)
 
     def __call__(self, points: Points, amount: float, rng: np.random.Generator) -> Points:

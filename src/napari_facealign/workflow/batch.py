@@ -16,7 +16,7 @@ from ..formats.collector import spread
 from ..formats.common import is_numbered
 from ..labels import FaceAlignError, Labels, Schema
 from ..project import ImageKey, Project, Record, Stage
-from .batch_pools import Failure, Outcome, on_cluster, on_threads
+from .batch_pools import Failure, Outcome, on_cluster, on_cores
 from .matching import match_landmarks
 from .training import Learner, model_version, seed_path
 
@@ -59,7 +59,7 @@ def predict_project(
     keys = _waiting(project, done)
     report = BatchReport(earlier=len(done))
     if scheduler is None:
-        outcomes = on_threads(model, project.folder, keys, jobs)
+        outcomes = on_cores(model, model_path, project.folder, keys, jobs)
     else:
         outcomes = on_cluster(model_path, project.folder, keys, scheduler)
     with closing(outcomes):

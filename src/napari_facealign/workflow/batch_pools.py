@@ -2,12 +2,18 @@
 
 import hashlib
 import os
+import signal
 import tempfile
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, closing
 from functools import partial
+from multiprocessing import get_context, parent_process
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 from .. import engine
@@ -19,9 +25,10 @@ from .proposing import propose
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CHUNK = 8  # images in a cluster's task; a video's neighbouring frames decode quickly together
+_CHUNK = 8  # images in a task; a video's neighbouring frames decode quickly together
+_WORTH_A_PROCESS = 40  # images that take about as long as starting one
 _CONNECT_SECONDS = 10
-_loaded: dict[str, engine.Model] = {}  # in a cluster's worker: the latest model, by its digest
+_loaded: dict[str, engine.Model] = {}  # in a worker: the latest model, by its digest
 
 
 class Failure(NamedTuple):
@@ -29,6 +36,7 @@ class Failure(NamedTuple):
 
 
 Outcome = Record | Failure
+Lane = Callable[[Sequence[ImageKey]], list[Outcome]]
 
 
 def in_order(
@@ -68,16 +76,63 @@ def _chunks(keys: Sequence[ImageKey], size: int) -> Iterator[Sequence[ImageKey]]
     return (keys[start : start + size] for start in range(0, len(keys), size))
 
 
-def on_threads(
-    model: engine.Model, folder: Path, keys: Sequence[ImageKey], jobs: int | None
+def on_cores(
+    model: engine.Model, model_path: Path, folder: Path, keys: Sequence[ImageKey], jobs: int | None
 ) -> Generator[Outcome, None, None]:
-    size = min(_CHUNK, len(keys) // 64 + 1)
+    """This process starts at once, and the others join in as soon as they have loaded.
+
+    Threads would do for two cores, but a quarter of a search holds the GIL.
+    """
+    jobs = min(jobs or os.cpu_count() or 1, len(keys) // _WORTH_A_PROCESS + 1)
+    free: SimpleQueue[Lane] = SimpleQueue()
+    free.put(partial(_predict, model, folder))
+
+    def work(chunk: Sequence[ImageKey]) -> list[Outcome]:
+        lane = free.get()
+        try:
+            outcomes = lane(chunk)
+        except BrokenProcessPool:  # its lane is not used again
+            return [Failure(f"{key.image}: its process died. Run again to retry.") for key in chunk]
+        except BaseException:
+            free.put(lane)
+            raise
+        free.put(lane)
+        return outcomes
+
     engine.set_threads(1)  # whole images side by side waste less than each spread over all cores
-    try:
-        for outcomes in in_order(partial(_predict, model, folder), _chunks(keys, size), jobs):
+    with ExitStack() as stack:
+        stack.callback(engine.set_threads, os.cpu_count() or 1)
+        content = model_path.read_bytes() if jobs > 1 else b""
+        for _ in range(jobs - 1):
+            pool = ProcessPoolExecutor(1, get_context("spawn"), _start_process)
+            _offer(stack.enter_context(pool), content, folder, free)
+        chunks = _chunks(keys, min(_CHUNK, len(keys) // 128 + 1))
+        for outcomes in stack.enter_context(closing(in_order(work, chunks, jobs))):
             yield from outcomes
-    finally:
-        engine.set_threads(os.cpu_count() or 1)
+
+
+def _offer(
+    pool: ProcessPoolExecutor, content: bytes, folder: Path, free: "SimpleQueue[Lane]"
+) -> None:
+    task = partial(_predict_remotely, hashlib.sha256(content).hexdigest(), str(folder))
+
+    def loaded(future: "Future[list[Outcome]]") -> None:
+        if future.exception() is None:
+            free.put(lambda chunk: pool.submit(task, b"", chunk).result())
+
+    pool.submit(task, content, []).add_done_callback(loaded)
+
+
+def _start_process() -> None:
+    """Leave Ctrl+C to the parent, and never outlive it."""
+
+    def watch() -> None:
+        if (parent := parent_process()) is not None:
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def on_cluster(
@@ -131,7 +186,7 @@ def _predict_remotely(
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "model.npz").write_bytes(content)
             model = engine.load_model(Path(scratch, "model.npz"))
-        engine.set_threads(1)  # Dask already runs a task on each core
+        engine.set_threads(1)  # there is already a task on each core
         _loaded.clear()
         _loaded[digest] = model
     return _predict(model, Path(folder), keys)
