@@ -1,6 +1,5 @@
 """A user for the real window: xdotool moves the mouse and presses keys on an X display."""
 
-import json
 import shutil
 import subprocess
 import time
@@ -11,27 +10,27 @@ import napari
 import numpy as np
 from qtpy.QtCore import QPoint
 from qtpy.QtWidgets import QApplication, QWidget
+from shared_data import dataset
 
 from napari_facealign.labels import Points, Schema
 from napari_facealign.plugin.axes import from_napari
 from napari_facealign.plugin.launch import open_in
-
-DATASETS = Path(__file__).resolve().parents[2] / "shared" / "datasets"
 
 
 class Dataset:
     """The first images of a shared dataset, copied to `folder`, and their true points."""
 
     def __init__(self, name: str, folder: Path, count: int) -> None:
-        self.facts = facts = json.loads((DATASETS / name / "truth.json").read_text())
+        data = dataset(name)
+        self.facts = facts = data.meta
         self.schema = Schema(facts["landmarks"], facts["edges"], facts["mirror"])
         self.truth: dict[str, Points] = {}
         folder.mkdir(parents=True, exist_ok=True)
         for number, item in enumerate(facts["items"][:count], 1):
-            source = DATASETS / name / "images" / item["image"]
+            source = data.folder / "images" / item["image"]
             copy = f"{name}_{number:02}{source.suffix}"
             shutil.copyfile(source, folder / copy)
-            self.truth[copy] = np.array([point or (np.nan, np.nan) for point in item["xy"]])
+            self.truth[copy] = data.truth(number - 1)
 
 
 class Robot:

@@ -68,8 +68,10 @@ class Backdrop(QObject):
 
     def _layer_with(self, pixels: Pixels) -> Image:
         layers = self._viewer.layers
+        given = [layer for layer in layers if layer.metadata.get("facealign") is True]
+        for spare in given[1:]:  # from opening the sample a second time
+            layers.remove(spare)
         if self.layer is None or self.layer not in layers:
-            given = [layer for layer in layers if layer.metadata == LAYER["metadata"]]
             self.layer = given[0] if given else self._viewer.add_image(pixels, **LAYER)
             self.layer.events.contrast_limits.connect(self._keep_contrast)
             self.layer.events.gamma.connect(self._keep_contrast)

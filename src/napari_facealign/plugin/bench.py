@@ -85,7 +85,7 @@ class Bench:
             editor.session.opened.connect(self.gestures.unhover)
             self.canvas.attach(editor)
         finally:
-            self.canvas.remove_layers()
+            self.canvas.hide_layers()
             self.switched.emit()
 
     def close(self) -> None:

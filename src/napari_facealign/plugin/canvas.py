@@ -25,6 +25,7 @@ class Canvas:
         self._awaits_object = False
         self._on_object = False
         self._prepared: list[Layer] = []
+        self._prepared_for: Editor | None = None
         # One gesture may change the session several times, but is drawn only once.
         self._redraw = QTimer(parent)
         self._redraw.setSingleShot(True)
@@ -58,6 +59,11 @@ class Canvas:
     def up_to_date(self) -> bool:
         return not self._redraw.isActive()
 
+    def hide_layers(self) -> None:
+        """Between projects the layers are kept, since napari may crash if they come and go."""
+        for layer in self.layers:
+            layer.visible = False
+
     def remove_layers(self) -> None:
         for layer in self.layers:
             layer.locked = False
@@ -73,7 +79,8 @@ class Canvas:
             return
         self.backdrop.show(editor.session, page.picture)
         self.overlay.draw(editor)
-        if self.layers != self._prepared:
+        if self.layers != self._prepared or editor is not self._prepared_for:
+            self._prepared_for = editor
             self._prepare_layers()
         if page.key != self._key:
             self._key, self._awaits_object = page.key, page.content.provisional
@@ -135,6 +142,7 @@ class Canvas:
         layers = self._viewer.layers
         for layer in self.layers:
             layers.move(layers.index(layer), len(layers))
+            layer.visible = True
             if layer not in self._prepared:
                 layer.locked = True
                 layer.events.mode.connect(lambda event: setattr(event.source, "mode", "pan_zoom"))

@@ -1,14 +1,18 @@
 """The layers that show points and edges. They are a picture of the labels, never their store."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from napari import Viewer
 from napari.layers import Layer, Vectors
 from napari.layers import Points as PointsLayer
+from numpy.typing import NDArray
 from qtpy.QtGui import QColor
 
-from ..labels import Points, State
+from ..labels import Points, Schema, State
+from ..project import Record
+from ..project.record import Mask
 from ..workflow.editor import Editor
 from .axes import to_napari
 
@@ -41,9 +45,20 @@ class Overlay:
         self._screen_sizes = np.zeros(0)
 
     def draw(self, editor: Editor) -> None:
-        page, schema = editor.session.page, editor.session.schema
-        records = page.records if page else ()
-        shapes = np.reshape([editor.positions(r) for r in records], (len(records), len(schema), 2))
+        records = editor.session.page.records if editor.session.page else ()
+        positions = [editor.positions(record) for record in records]
+        self.show(editor.session.schema, records, positions, editor.active, editor.selected)
+
+    def show(
+        self,
+        schema: Schema,
+        records: Sequence[Record],
+        positions: Sequence[Points],
+        current: int = 0,
+        chosen: int | None = None,
+    ) -> None:
+        """Draw instances at `positions`, marking the `chosen` landmark of the `current` one."""
+        shapes = np.reshape(positions, (len(records), len(schema), 2))
         states = np.array([record.states for record in records], np.uint8).ravel()
         ends = np.array(schema.edges, int).reshape(-1, 2)
         lines = [record.points[ends] for record in records]
@@ -51,8 +66,8 @@ class Overlay:
         self._draw_edges(np.concatenate([np.zeros((0, 2, 2)), *lines]))
 
         instance, landmark = np.indices(shapes.shape[:2]).reshape(2, -1)
-        active = instance == editor.active
-        selected = active & (landmark == editor.selected)
+        active = instance == current
+        selected = active & (landmark == chosen)
         shown = np.isfinite(shapes[..., 0]).ravel()
         layer = self._points_layer()
         _move(layer, to_napari(shapes.reshape(-1, 2)[shown]))
@@ -83,16 +98,20 @@ class Overlay:
         return self.points is None or bool(self.points.visible)
 
     def _restyle(
-        self, layer: PointsLayer, states: Points, active: Points, selected: Points, count: int
+        self,
+        layer: PointsLayer,
+        states: NDArray[np.uint8],
+        active: Mask,
+        selected: Mask,
+        count: int,
     ) -> None:
-        kinds = states.astype(int)
-        colours = _COLOURS[kinds]
+        colours = _COLOURS[states]
         colours[:, 3] = np.where(active, 1, 0.55)
         layer.face_color = colours
         layer.border_color = np.where(selected[:, None], (1, 1, 1, 1), (0, 0, 0, 0.8))
-        layer.symbol = _SYMBOLS[kinds]
+        layer.symbol = _SYMBOLS[states]
         usual = 10 if count <= 30 else 8 if count <= 100 else 7
-        self._screen_sizes = _SIZES[kinds] * np.where(selected, 14, usual)
+        self._screen_sizes = _SIZES[states] * np.where(selected, 14, usual)
         self.zoomed()
 
     def _draw_edges(self, lines: Points) -> None:

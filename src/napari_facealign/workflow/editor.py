@@ -303,6 +303,9 @@ class Editor:
         if unfinished or replaced or page.content.skipped:
             seconds = (time.monotonic() - self._opened_at) / len(records)
             annotator = self.session.settings["annotator"] or None
+            if replaced and page.details is not None:  # the points now describe another picture
+                records = [record.accepted(annotator) for record in records]
+                page.details = page.details._replace(replaced=False)
             done = tuple(edits.accepted(record, annotator, seconds) for record in records)
             page.guides = {}
             self.session.commit(Content(done))

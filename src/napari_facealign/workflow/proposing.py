@@ -64,9 +64,11 @@ def propose(
     return [from_fit(model, key, fit) for fit in fits]
 
 
-def propose_pending(model: "Model", record: Record, pixels: Pixels) -> Proposal:
+def propose_pending(
+    model: "Model", record: Record, pixels: Pixels, fit: "Fit | None" = None
+) -> Proposal:
     """Propose afresh the points that wait for a person, around those that do not."""
-    fit = model.align(pixels, start=completed(record.points, model.mean_shape))
+    fit = fit or model.align(pixels, start=completed(record.points, model.mean_shape))
     if pins := edits.pins(record):
         fit = fit.with_pins(pins)
     fresh = from_fit(model, record.key, fit).record

@@ -36,30 +36,32 @@ def _serve(path: str, requests: SimpleQueue[int], outgoing: TextIO) -> None:
     from .. import engine
     from ..labels import FaceAlignError
     from ..project import Project
+    from .catching_up import CatchUp
     from .training import Learner
 
     def tell(**event: object) -> None:
         print(json.dumps(event), file=outgoing, flush=True)
 
     engine.set_threads(max(1, (os.cpu_count() or 1) - 1))  # leave a core for the window
-    engine.compile_kernels()
+    engine.compile_kernels("asm")
     learner = Learner(Project(path, create=False))
     learner.resume()
     tell(model=learner.model is not None)
-    told = 0
+    catch_up, told = CatchUp(learner, tell), 0
     while True:
         request = requests.get()
         while not requests.empty():
             request = requests.get()
-        try:
-            while learner.step():
-                tell(model=learner.model is not None)
-        except FaceAlignError as error:
-            tell(problem=f"The model could not learn. {error}")
-        if causes := list(learner.unreadable.values())[told:]:
-            tell(problem=f"The model left out {len(causes)} labelled image(s). {causes[0]}")
-            told += len(causes)
-        tell(answered=request)
+        with catch_up.held():
+            try:
+                while learner.step():
+                    tell(model=learner.model is not None)
+            except FaceAlignError as error:
+                tell(problem=f"The model could not learn. {error}")
+            if causes := list(learner.unreadable.values())[told:]:
+                tell(problem=f"The model left out {len(causes)} labelled image(s). {causes[0]}")
+                told += len(causes)
+            tell(answered=request)
 
 
 if __name__ == "__main__":

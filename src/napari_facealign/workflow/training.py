@@ -21,7 +21,7 @@ _FEW = 30
 
 def model_version(model: engine.Model) -> str:
     """Names a model by its method and the exact labels that it learned."""
-    digest = hashlib.sha256(repr((model.schema, model.ids)).encode()).hexdigest()[:8]
+    digest = hashlib.sha256(repr((model.schema, model.ids, model.behind)).encode()).hexdigest()[:8]
     return f"{model.method}-{len(model.ids)}-{digest}"
 
 
@@ -41,6 +41,7 @@ def train_project(
     if model is None:
         cause = next(iter(learner.unreadable.values()), "Label or import an image first.")
         raise FaceAlignError(f"{project.folder} has no accepted labels to learn from. {cause}")
+    model = model.caught_up()
     model.save(project.model_path)
     if method is not None:
         project.set_setting("method", method)

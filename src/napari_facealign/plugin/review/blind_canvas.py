@@ -1,14 +1,12 @@
 """The canvas during a blind check: the bare image, and only the points placed just now."""
 
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from ...labels import Points, State
 from ...project import Record
-from ...workflow.editor import Editor
 from ...workflow.picture import Picture
 from ..axes import from_napari, to_napari
 from ..bench import Bench
@@ -35,8 +33,6 @@ class BlindCanvas:
         self._editor.finish()
         bench.ask(None)
         bench.gestures.unhover()
-        for signal in (bench.session.opened, bench.session.edited):
-            signal.disconnect(bench.canvas.draw)
         bench.canvas.attach(None)
         bench.viewer.mouse_drag_callbacks.append(self._press)
         bench.viewer.scene.camera.events.zoom.connect(self._zoomed)
@@ -62,12 +58,7 @@ class BlindCanvas:
     def draw(self, points: Points) -> None:
         self._points = points
         record = Record("", points, np.full(len(points), State.PLACED, np.uint8))
-        page = SimpleNamespace(records=[record])
-        session = SimpleNamespace(page=page, schema=self._editor.session.schema)
-        scene = SimpleNamespace(
-            session=session, positions=lambda _: points, active=0, selected=None
-        )
-        self._bench.canvas.overlay.draw(cast(Editor, scene))
+        self._bench.canvas.overlay.show(self._editor.session.schema, [record], [points])
 
     def frame(self, shape: Points) -> None:
         """Loosely and off centre, so that the view tells which object, but not its points."""
