@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..images import Pixels
-from ..labels import FaceAlignError, State
+from ..labels import FaceAlignError
 from ..project import Record
-from . import edits, proposing
+from . import proposing
 from .editor import Editor
 from .proposing import Proposal
 
@@ -32,12 +32,8 @@ def flip_family(editor: Editor) -> str:
 def _proposed_by(family: str, model: "Model", record: Record, pixels: Pixels) -> Proposal:
     """It searches afresh around the same object, since the present points would sway it."""
     centre = np.nanmean(record.points, 0) if record.states.any() else None
-    fit = model.align(pixels, near=centre, family=family).with_pins(edits.pins(record))
-    fresh = proposing.from_fit(model, record.key, fit).record
-    take = np.flatnonzero(record.pending & (fresh.states == State.PROPOSED)).tolist()
-    merged = edits.with_points(record, take, fresh.points[take], State.PROPOSED)
-    merged.confidence = fresh.confidence
-    return Proposal(merged, fit)
+    fit = model.align(pixels, near=centre, family=family)
+    return proposing.propose_pending(model, record, pixels, fit)
 
 
 def describe_standing(model: "Model | None") -> str:

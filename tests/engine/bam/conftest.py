@@ -12,38 +12,38 @@ MEAN = np.array([[-14, -12], [15, -10], [1, 2], [-11, 14], [13, 15]], float)
 
 
 @pytest.fixture(scope="session")
-def specimen():
-    """`specimen(n)` is one texture under a random affine map, and its five true points."""
+def textured():
+    """`textured(n)` is one texture under a random affine map, and its five true points."""
     texture = gaussian_filter(np.random.default_rng(0).normal(size=(160, 160)), 2.5)
     texture = 128 + 45 * texture / texture.std()
 
-    def specimen(number):
+    def textured(number):
         rng = np.random.default_rng(number)
         matrix, centre = np.eye(2) + rng.normal(0, 0.05, (2, 2)), 48 + rng.uniform(-6, 6, 2)
         x, y = np.moveaxis((np.indices((96, 96))[::-1].T - centre) @ np.linalg.inv(matrix), -1, 0)
         image = map_coordinates(texture, [y.T + 80, x.T + 80], order=1) + rng.normal(0, 3, x.shape)
         return image.clip(0, 255).astype(np.uint8), MEAN @ matrix + centre
 
-    return specimen
+    return textured
 
 
 @pytest.fixture(scope="session")
-def specimens(specimen):
-    def specimens(numbers):
-        images, shapes = zip(*map(specimen, numbers), strict=True)
+def lessons(textured):
+    def lessons(numbers):
+        images, shapes = zip(*map(textured, numbers), strict=True)
         return images, np.array(shapes)
 
-    return specimens
+    return lessons
 
 
 @pytest.fixture(scope="session")
-def bam_model(specimens):
-    return engine.train(*specimens(range(4)), schema=Schema("abcde"), method="sc-bam")
+def bam_model(lessons):
+    return engine.train(*lessons(range(4)), schema=Schema("abcde"), method="sc-bam")
 
 
 @pytest.fixture(scope="session")
-def auto_model(specimens):
+def auto_model(lessons):
     """Both families, with a record of eight images on which two points were dragged."""
     placed = np.tile([True, False, True, False, False], (8, 1))
-    model = engine.train(*specimens(range(2))).caught_up()
-    return model.update(*specimens(range(2, 10)), placed=placed).caught_up()
+    model = engine.train(*lessons(range(2))).caught_up()
+    return model.update(*lessons(range(2, 10)), placed=placed).caught_up()

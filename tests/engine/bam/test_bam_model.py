@@ -18,17 +18,17 @@ def miss(fit, truth):
     return np.linalg.norm(fit.points - truth, axis=1).max()
 
 
-def test_it_finds_the_object_and_climbs_from_a_poor_start(bam_model, specimen):
+def test_it_finds_the_object_and_climbs_from_a_poor_start(bam_model, textured):
     for number in range(20, 24):
-        image, truth = specimen(number)
+        image, truth = textured(number)
         fit = bam_model.align(image)
         assert miss(fit, truth) < 1 and fit.family == "bam"
         assert miss(bam_model.align(image, start=truth + np.array([3, -2])), truth) < 1
         assert miss(bam_model.align(image, near=truth[2]), truth) < 1
 
 
-def test_the_score_tells_the_object_from_something_else(bam_model, specimen):
-    image, truth = specimen(20)
+def test_the_score_tells_the_object_from_something_else(bam_model, textured):
+    image, truth = textured(20)
     noise = np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8)
     right, wrong = (bam_model.align(pixels, start=truth) for pixels in (image, noise))
     assert right.score > 1.5 * wrong.score
@@ -36,8 +36,8 @@ def test_the_score_tells_the_object_from_something_else(bam_model, specimen):
 
 
 @pytest.mark.parametrize("offset", [(1.5, 0.5), (30, -25)], ids=["near", "far"])
-def test_pins_hold_exactly_and_draw_the_rest_along(bam_model, specimen, offset):
-    fit = bam_model.align(specimen(21)[0])
+def test_pins_hold_exactly_and_draw_the_rest_along(bam_model, textured, offset):
+    fit = bam_model.align(textured(21)[0])
     first, second = fit.points[[0, 3]] + offset
     pinned = fit.pin(0, first).pin(3, second)
     np.testing.assert_array_equal(pinned.points[[0, 3]], [first, second])
@@ -45,65 +45,65 @@ def test_pins_hold_exactly_and_draw_the_rest_along(bam_model, specimen, offset):
     assert (pinned.confidence[[0, 3]] == 1).all()
 
 
-def test_the_same_seed_gives_the_same_model(bam_model, specimens, specimen):
-    image = specimen(22)[0]
-    same, other = (fa.train(*specimens(range(4)), method="sc-bam", seed=seed) for seed in (0, 1))
+def test_the_same_seed_gives_the_same_model(bam_model, lessons, textured):
+    image = textured(22)[0]
+    same, other = (fa.train(*lessons(range(4)), method="sc-bam", seed=seed) for seed in (0, 1))
     np.testing.assert_array_equal(same.align(image).points, bam_model.align(image).points)
     assert (other.align(image).points != bam_model.align(image).points).any()
 
 
-def test_an_update_boosts_on_from_the_classifiers_that_it_keeps(bam_model, specimens):
-    newer = bam_model.update(*specimens([4]))
+def test_an_update_boosts_on_from_the_classifiers_that_it_keeps(bam_model, lessons):
+    newer = bam_model.update(*lessons([4]))
     old, new = (model.partner.learned.bam.stages[0].classifiers for model in (bam_model, newer))
     kept = np.isin(new.thresholds[0], old.thresholds[0])
     assert new.rounds == old.rounds and kept[0] and not kept[-1]
     assert not newer.behind and len(newer.standing.bam) == 1
 
 
-def test_a_forgotten_label_leaves_no_trace(bam_model, specimens, specimen):
-    images, shapes = specimens([4])
+def test_a_forgotten_label_leaves_no_trace(bam_model, lessons, textured):
+    images, shapes = lessons([4])
     cleansed = bam_model.update(images, shapes + 5, ids=["wrong"]).forget(["wrong"])
     assert cleansed.standing.bam == ()
-    assert miss(cleansed.align(specimen(20)[0]), specimen(20)[1]) < 1
+    assert miss(cleansed.align(textured(20)[0]), textured(20)[1]) < 1
     old, new = (model.partner.learned.bam.stages[0].classifiers for model in (bam_model, cleansed))
     np.testing.assert_allclose(new.gains, old.gains)
 
 
 @pytest.mark.parametrize("kept", [[2], [0, 1], [0, 2, 4]], ids=["one", "two", "collinear"])
-def test_shapes_with_no_mesh_of_their_own_are_learned(specimens, specimen, kept):
-    images, shapes = specimens(range(3))
+def test_shapes_with_no_mesh_of_their_own_are_learned(lessons, textured, kept):
+    images, shapes = lessons(range(3))
     model = fa.train(images, shapes[:, kept], method="bam")
-    image, truth = specimen(20)
+    image, truth = textured(20)
     assert miss(model.align(image, start=truth[kept] + 1.5), truth[kept]) < 1.2
 
 
-def test_missing_and_never_seen_landmarks(specimens, specimen):
-    images, shapes = specimens(range(4))
+def test_missing_and_never_seen_landmarks(lessons, textured):
+    images, shapes = lessons(range(4))
     shapes[:3, 4] = shapes[0, 1] = np.nan
     model = fa.train(images[:3], shapes[:3], method="bam")
-    image, truth = specimen(20)
+    image, truth = textured(20)
     fit = model.align(image)
     assert abs(fit.points - truth)[:4].max() < 1 and np.isfinite(fit.points).all()
     assert (fit.confidence == 0).tolist() == [False] * 4 + [True]
     assert miss(model.update(images[3:], shapes[3:]).align(image), truth) < 1.5
 
 
-def test_sc_bam_alone_is_constrained_once_there_are_labels_enough(specimens, specimen, tmp_path):
-    free, bound = (fa.train(*specimens(range(40)), method=name) for name in ("bam", "sc-bam"))
+def test_sc_bam_alone_is_constrained_once_there_are_labels_enough(lessons, textured, tmp_path):
+    free, bound = (fa.train(*lessons(range(40)), method=name) for name in ("bam", "sc-bam"))
     tables = [
         model.partner.learned.bam.stages[0].space.constraint.tables for model in (free, bound)
     ]
     assert len(tables[0]) == 0 < len(tables[1]) and not tables[1].all()
-    image, truth = specimen(50)
+    image, truth = textured(50)
     fit = bound.align(image)
     assert miss(fit, truth) < 1
     bound.save(tmp_path / "model")
     np.testing.assert_array_equal(fa.load_model(tmp_path / "model").align(image).points, fit.points)
 
 
-def test_auto_does_not_wait_for_bam_and_proposes_as_the_asm_until_then(specimens, specimen):
-    auto, asm = (fa.train(*specimens(range(2)), method=method) for method in ("auto", "asm"))
-    image, truth = specimen(20)
+def test_auto_does_not_wait_for_bam_and_proposes_as_the_asm_until_then(lessons, textured):
+    auto, asm = (fa.train(*lessons(range(2)), method=method) for method in ("auto", "asm"))
+    image, truth = textured(20)
     assert auto.behind and auto.families == ("asm",) and not asm.behind
     with pytest.raises(fa.FaceAlignError, match="caught_up"):
         auto.align(image, family="bam")
@@ -111,11 +111,11 @@ def test_auto_does_not_wait_for_bam_and_proposes_as_the_asm_until_then(specimens
     assert not both.behind and both.caught_up() is both
     np.testing.assert_array_equal(both.align(image).points, asm.align(image).points)
     assert miss(both.align(image, family="bam"), truth) < 1
-    assert both.update(*specimens([2])).behind
+    assert both.update(*lessons([2])).behind
 
 
-def test_each_family_is_scored_before_it_learns_a_label(auto_model, specimens):
-    images, shapes = specimens([10])
+def test_each_family_is_scored_before_it_learns_a_label(auto_model, lessons):
+    images, shapes = lessons([10])
     shapes[0, 0] += 4  # which a model that had learned it would know
     asm, bam, _ = auto_model.update(images, shapes).caught_up().standing
     assert len(asm) == len(bam) == 9 and max(*asm[:8], *bam[:8]) < 0.05
@@ -130,8 +130,8 @@ def with_errors(model, asm, bam, second_look):
     return replace(model, partner=replace(model.partner, record=replace(record, contests=contests)))
 
 
-def test_the_record_decides_who_proposes(auto_model, specimen):
-    image, _ = specimen(20)
+def test_the_record_decides_who_proposes(auto_model, textured):
+    image, _ = textured(20)
     asm, bam = (auto_model.align(image, family=family).points for family in ("asm", "bam"))
     np.testing.assert_array_equal(
         with_errors(auto_model, 0.02, 0.05, 0.04).align(image).points, asm
@@ -145,27 +145,27 @@ def test_the_record_decides_who_proposes(auto_model, specimen):
     np.testing.assert_array_equal(fit.pin(1, asm[1] + 1).points[1], asm[1] + 1)
 
 
-def test_bam_lowers_the_confidence_where_its_doubts_have_foretold_drags(auto_model, specimen):
+def test_bam_lowers_the_confidence_where_its_doubts_have_foretold_drags(auto_model, textured):
     model = with_errors(auto_model, 0.02, 0.05, 0.04)
     record = model.partner.record
     telling = tuple(c._replace(opinions=np.c_[np.zeros(5), c.dragged]) for c in record.contests)
     model = replace(model, partner=replace(model.partner, record=replace(record, contests=telling)))
-    image, truth = specimen(20)
+    image, truth = textured(20)
     x, y = truth[4].astype(int)
     image[y - 7 : y + 8, x - 7 : x + 8] = 128
     both, alone = (model.align(image, truth, family=name).confidence for name in (None, "asm"))
     assert np.argmin(both / (1 - both) / (alone / (1 - alone))) == 4
 
 
-def test_a_saved_model_aligns_alike_and_goes_on_learning(auto_model, specimens, specimen, tmp_path):
+def test_a_saved_model_aligns_alike_and_goes_on_learning(auto_model, lessons, textured, tmp_path):
     auto_model.save(tmp_path / "model")
-    loaded, (image, truth) = fa.load_model(tmp_path / "model"), specimen(20)
+    loaded, (image, truth) = fa.load_model(tmp_path / "model"), textured(20)
     assert loaded.standing == auto_model.standing and not loaded.behind
     for family in (None, "bam"):
         live, read = (m.align(image, family=family).pin(0, truth[0]) for m in (auto_model, loaded))
         np.testing.assert_array_equal(read.points, live.points)
         np.testing.assert_array_equal(read.confidence, live.confidence)
-    newer = loaded.update(*specimens([11])).caught_up().update(*specimens([12])).caught_up()
+    newer = loaded.update(*lessons([11])).caught_up().update(*lessons([12])).caught_up()
     old, new = (model.partner.learned.bam.stages[0].classifiers for model in (loaded, newer))
     np.testing.assert_array_equal(new.gains[:, : old.rounds], old.gains)
     assert old.rounds < new.rounds < 1.3 * old.rounds and len(newer.standing.bam) == 10
@@ -185,17 +185,17 @@ def test_a_file_that_would_steer_the_kernels_astray_is_refused(bam_model, tmp_pa
         fa.load_model(path)
 
 
-def test_the_engine_works_with_the_folder_deleted(bam_model, specimen, tmp_path):
+def test_the_engine_works_with_the_folder_deleted(bam_model, textured, tmp_path):
     package = tmp_path / "napari_facealign"
     shutil.copytree(Path(fa.__file__).parent, package)  # with its compiled kernels
     shutil.rmtree(package / "engine" / "bam")
     bam_model.save(tmp_path / "model")
-    image, truth = specimen(20)
-    np.savez(tmp_path / "specimen", image=image, truth=truth)
+    image, truth = textured(20)
+    np.savez(tmp_path / "textured", image=image, truth=truth)
     program = """
 import numpy as np
 from napari_facealign import engine
-image, truth = np.load("specimen.npz").values()
+image, truth = np.load("textured.npz").values()
 for model in engine.load_model("model"), engine.train([image], [truth]).caught_up():
     assert abs(model.align(image).points - truth).max() < 1.5
 print(*engine.METHODS)

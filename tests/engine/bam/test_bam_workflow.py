@@ -9,9 +9,9 @@ from napari_facealign.workflow.catching_up import CatchUp
 from napari_facealign.workflow.families import describe_standing
 
 
-def test_the_asm_moves_on_while_bam_learns_and_is_never_set_back(specimens, tmp_path, monkeypatch):
-    first = engine.train(*specimens([0]))
-    second = first.update(*specimens([1]))
+def test_the_asm_moves_on_while_bam_learns_and_is_never_set_back(lessons, tmp_path, monkeypatch):
+    first = engine.train(*lessons([0]))
+    second = first.update(*lessons([1]))
     started, overtaken, caught_up = threading.Event(), threading.Event(), engine.Model.caught_up
 
     def slowly(model):

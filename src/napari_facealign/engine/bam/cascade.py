@@ -21,7 +21,7 @@ FEWEST_ROUNDS, MOST_ROUNDS = 8, 48  # of boosting, for each landmark
 FIRST_SHARE = 0.6  # of the rounds, before any hard negatives can be found
 RENEWAL = 1.5  # an update replaces this many times the new labels' share of the classifiers,
 LEAST_RENEWAL = 0.4  # and at least this share
-MOST_ENLARGEMENT = 1.7  # of the images, by the finest level
+MOST_ENLARGEMENT = 1.2  # of the images, by the finest level
 MOST_LANDMARKS_AT_FINEST = 100
 
 
@@ -56,6 +56,7 @@ class Bam:
             with_crops = (len(lesson.old_views) + len(lesson.new_views)) / len(lesson.shapes)
             rounds, resolutions = int(np.ceil(rounds * with_crops)), [o.resolution for o in olds]
         share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
+        frames = int(np.clip(len(lesson.new_views), settings.frames, 2 * settings.frames))
 
         def learn_level(index: int) -> Level:
             rng = np.random.default_rng([*seed, index])
@@ -63,11 +64,11 @@ class Bam:
             level = Level.of(space, settings, resolutions[index], old)
             if not old.rounds:
                 first = round(FIRST_SHARE * rounds)
-                level = improved(level, lesson.views(rng, settings.frames), np.r_[:0], first, rng)
+                level = improved(level, lesson.views(rng, frames), np.r_[:0], first, rng)
             had = level.classifiers.rounds
             own = had - previous.inherited if previous and old.rounds else had
             kept = min(own, int((1 - share) * rounds)) if old.rounds else own
-            views = lesson.views(rng, settings.frames, 1 - kept / rounds)
+            views = lesson.views(rng, frames, 1 - kept / rounds)
             return improved(level, views, np.r_[:inherited, had - kept : had], rounds - kept, rng)
 
         # The finest level is the longest job, so it starts first.
@@ -87,9 +88,9 @@ class Bam:
 
 
 def _resolutions(settings: Settings, lesson: Lesson) -> list[int]:
-    """Levels are left out where the images lack their detail, or landmarks crowd them."""
-    first, *finer = settings.resolutions
-    if lesson.shapes.shape[1] > MOST_LANDMARKS_AT_FINEST:
-        finer = finer[:-1]
-    finest = MOST_ENLARGEMENT * np.median(abs(lesson.poses.scale))
-    return [first, *(resolution for resolution in finer if resolution <= finest)]
+    """The finest level is left out where the images lack its detail, or landmarks crowd it."""
+    *coarser, finest = settings.resolutions
+    detailed = MOST_ENLARGEMENT * np.median(abs(lesson.poses.scale)) >= finest
+    if coarser and not (detailed and lesson.shapes.shape[1] <= MOST_LANDMARKS_AT_FINEST):
+        return coarser
+    return [*coarser, finest]

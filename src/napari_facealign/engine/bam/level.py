@@ -21,7 +21,7 @@ FRAME_SDS = 3.0  # of the shape model, that the frame leaves room for,
 WIDEST = 1.2  # up to this many shape units,
 FRAME_MARGIN = 4  # and this many pixels besides the features' reach
 
-WEIGHT = 1.2  # of the score, against the shape prior
+WEIGHT = 1.0  # of the score, against the shape prior
 CURVATURE = 0.6  # of a landmark's log odds, per squared pixel
 TOLERANCE = 0.025  # pixels: the paper's stopping rule
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..pixels.channels import GREY, ZERO
-from ..pixels.distortion import Jitter
 from ..pixels.frames import View
 from ..runtime import Array
 from .boosting import boost
@@ -17,9 +16,7 @@ from .level import Level
 from .score import Classifiers, evaluate, measure, new_integral
 from .warp import interleaved
 
-JITTER = Jitter(rotation=0.13, log_scale=0.1, shear=0.1, wave=0.07, shift=0.03)
 PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
-NEAR_ENOUGH = 3.0  # pixels: a negative counts for little at a landmark that it moved this little
 HARD_ITERATIONS = 6
 HARD_WEIGHT = 2.0
 TRIED_SHARE = 0.5  # of the candidates, in each round,
@@ -66,7 +63,7 @@ def improved(
 
 def _draw_samples(level: Level, views: Sequence[View], rng: np.random.Generator) -> Samples:
     settings, space, count = level.settings, level.space, len(views)
-    planes, points = level.frame.cut_distorted(views, JITTER, rng)
+    planes, points = level.frame.cut_distorted(views, settings.jitter, rng)
     frames, truths = interleaved(planes), space.completed(level.frame.to_pixels.inverse(points))
     hard = rng.permutation(count)[: settings.hard_negatives if level.classifiers.rounds else 0]
     sources = np.r_[np.repeat(np.arange(count), settings.negatives), hard]
@@ -80,7 +77,7 @@ def _draw_samples(level: Level, views: Sequence[View], rng: np.random.Generator)
     misses = ((wrong - truths[sources]).reshape(len(wrong), -1, 2) ** 2).sum(2)
     if not settings.by_landmark:
         trust, misses = trust.mean(1, keepdims=True), misses.mean(1, keepdims=True)
-    wrongness = 1 - np.exp(-misses * (level.resolution / NEAR_ENOUGH) ** 2 / 2)
+    wrongness = 1 - np.exp(-misses * (level.resolution / settings.near_enough) ** 2 / 2)
     wrongness[first_hard:] *= HARD_WEIGHT * wrongness[first_hard:]
     classes = [part / (part.sum(0) + 1e-9) for part in (trust, wrongness * trust[sources])]
     weights = np.ascontiguousarray(np.concatenate(classes).T)
