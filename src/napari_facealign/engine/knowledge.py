@@ -1,6 +1,6 @@
 """Everything that a model has learned, and one round of learning more."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,15 +13,17 @@ from .asm.settings import Settings
 from .confidence import Calibration, Trial
 from .lesson import Lesson
 from .locator.locator import Locator
-from .memory import Id, Label
+from .memory import Label
 from .pixels.pyramid import Pyramid
 from .runtime import parallel_map
 from .search import Judge, Search
 from .shape import ShapeModel
 
+RENEWAL = 1.5  # an update replaces this many times the new labels' share of the trees,
+LEAST_RENEWAL = 0.25  # and at least this share
 TRIALS_PER_UPDATE = 2
 FEWEST_JUDGED, JUDGED_TRIALS = 3, 9  # the latest trials tell what score to expect
-FIRST_EXPECTED_SCORE = -1.3
+FEWEST_TO_SPARE = 8
 
 
 @dataclass(frozen=True)
@@ -42,35 +44,52 @@ class Knowledge:
         seed: Sequence[int],
         previous: "Knowledge | None",
         trials: Sequence[Trial],
-        new: Collection[Id],
     ) -> "Knowledge":
         """Build on `previous`, which is first tried out on the newest labels."""
-        old_cascade = previous.cascade if previous else None
-        old_locator = previous.locator if previous else None
-
-        def learn_cascade() -> Cascade:
-            shape_model = ShapeModel.learn(
-                lesson.mean, lesson.shapes, lesson.sources, lesson.mirror_order
-            )
-            return Cascade.learn(lesson, shape_model, settings, seed, old_cascade)
-
-        def learn_locator() -> Locator:
-            return Locator.learn(lesson, np.random.default_rng(seed), old_locator)
-
-        jobs: list[Callable[[], Any]] = [learn_cascade, learn_locator]
-        if previous:
-            unseen = [label for label in lesson.labels if label.crop and label.id in new]
-            jobs += [partial(previous._try_out, label) for label in unseen[-TRIALS_PER_UPDATE:]]
+        if previous is None:
+            return cls._learn_afresh(lesson, settings, seed, trials)
+        share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
+        unseen = [label for label in lesson.labels if label.crop and label.id in lesson.new]
+        jobs: list[Callable[[], Any]] = [
+            lambda: Cascade.learn(lesson, _shapes(lesson), settings, seed, previous.cascade, share),
+            lambda: Locator.learn(lesson, np.random.default_rng(seed), previous.locator),
+            *(partial(previous._try_out, label) for label in unseen[-TRIALS_PER_UPDATE:]),
+        ]
         cascade, locator, *latest = parallel_map(lambda job: job(), jobs)
         return cls(cascade, locator, Calibration.learn(lesson.labels, [*trials, *latest]))
+
+    @classmethod
+    def _learn_afresh(
+        cls, lesson: Lesson, settings: Settings, seed: Sequence[int], trials: Sequence[Trial]
+    ) -> "Knowledge":
+        """The first trees are spared a few labels, on which they can then be tried out."""
+        lesson, shape_model = lesson.sparing(()), _shapes(lesson)
+        locator = Locator.learn(lesson, np.random.default_rng(seed), None)
+        usable = dict(lesson.crops)
+        labels = [label for label in lesson.labels if label.id in usable]
+        cascade, share = None, 1.0
+        if len(labels) >= FEWEST_TO_SPARE:
+            spared = labels[-FEWEST_JUDGED:]
+            rest = lesson.sparing({label.id for label in spared})
+            cascade = Cascade.learn(rest, shape_model, settings, (*seed, 1), None, LEAST_RENEWAL)
+            share -= LEAST_RENEWAL
+            if len(trials) < FEWEST_JUDGED:
+                first = cls(cascade, locator, Calibration.learn(lesson.labels, ()))
+                trials = parallel_map(first._try_out, spared)
+        cascade = Cascade.learn(lesson, shape_model, settings, seed, cascade, share)
+        return cls(cascade, locator, Calibration.learn(lesson.labels, trials))
 
     def search(
         self, pyramid: Pyramid, judge: Judge | None = None, aligner: Aligner | None = None
     ) -> Search:
         scores = [trial.score for trial in self.calibration.trials[-JUDGED_TRIALS:]]
-        expected = np.median(scores + [FIRST_EXPECTED_SCORE] * (FEWEST_JUDGED - len(scores)))
+        expected = np.median(scores) if len(scores) >= FEWEST_JUDGED else np.inf
         return Search(aligner or self.cascade, self.locator, pyramid, float(expected), judge)
 
     def _try_out(self, label: Label) -> Trial:
         assert label.crop
         return self.calibration.trial(label, self.search(label.crop).from_pose_of(label.shape))
+
+
+def _shapes(lesson: Lesson) -> ShapeModel:
+    return ShapeModel.learn(lesson.mean, lesson.shapes, lesson.sources, lesson.mirror_order)

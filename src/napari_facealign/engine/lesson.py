@@ -1,13 +1,14 @@
 """One round of learning: the labels in shape units, and which of them each frame shows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..labels import FaceAlignError, Schema
-from .memory import MOST_CROPS, MOST_SHAPES, Label, keep
+from .memory import MOST_CROPS, MOST_SHAPES, Id, Label, keep
 from .pixels.bytes import check_image
 from .pixels.frames import View
 from .pixels.pyramid import Pyramid
@@ -32,8 +33,8 @@ class Lesson:
     poses: Pose  # with (S,) fields, in the pixels of the image or of its mirror image
     sizes: Array  # (S,) of the images, width + i height
     reflected: float | None  # share of the objects that are mirror images; None if symmetric
-    old_views: list[View]
-    new_views: list[View]
+    crops: list[tuple[Id, View]]  # the sightings whose crop is kept
+    new: Collection[Id]
 
     @classmethod
     def prepare(
@@ -79,8 +80,7 @@ class Lesson:
         cls, schema: Schema, labels: Sequence[Label], new: set[Any], facing: Array
     ) -> "Lesson":
         """From remembered labels alone, of which those with these ids count as new."""
-        lesson = cls.prepare(schema, labels, [], [], facing)
-        return cls._of(schema, lesson.labels, lesson.mean, new)
+        return replace(cls.prepare(schema, labels, [], [], facing), new=new)
 
     @classmethod
     def _of(
@@ -98,12 +98,12 @@ class Lesson:
         scales, shifts = fit_poses(mean.points, shapes, mean.weights, POINT_SIZE * abs(sizes))
         shapes = (shapes - shifts[:, None]) / scales[:, None]
 
-        views: tuple[list[View], list[View]] = [], []
+        crops = []
         for i, (label, flip, order) in enumerate(sightings):
             if label.crop:
                 crop = label.crop.mirrored() if flip else label.crop
                 view = View(crop, Pose(scales[i], shifts[i]), shapes[i], label.placed[order])
-                views[label.id in new].append(view)
+                crops.append((label.id, view))
         sources = np.arange(len(sightings)) % len(trusted)
         reflected = None if schema.mirror else float(flipped.mean())
         return cls(
@@ -115,8 +115,21 @@ class Lesson:
             Pose(scales, shifts),
             sizes,
             reflected,
-            *views,
+            crops,
+            new,
         )
+
+    @cached_property
+    def old_views(self) -> list[View]:
+        return [view for id, view in self.crops if id not in self.new]
+
+    @cached_property
+    def new_views(self) -> list[View]:
+        return [view for id, view in self.crops if id in self.new]
+
+    def sparing(self, ids: Collection[Id]) -> "Lesson":
+        """The lesson without these labels' crops, and with no label marked as new."""
+        return replace(self, crops=[crop for crop in self.crops if crop[0] not in ids], new=())
 
     @property
     def novelty(self) -> float:

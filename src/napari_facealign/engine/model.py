@@ -171,7 +171,7 @@ class Model:
                 return replace(self, memory=memory)  # nothing in the new labels can be trusted
             trials = old.calibration.trials_without(gone)
             seed = self.seed, len(memory.ids)
-            knowledge = Knowledge.learn(lesson, old.cascade.settings, seed, previous, trials, gone)
+            knowledge = Knowledge.learn(lesson, old.cascade.settings, seed, previous, trials)
         return replace(self, memory=memory, knowledge=knowledge, partner=partner)._ready()
 
 
@@ -200,7 +200,7 @@ def train(
     new = _labels(points, placed, ids, ())
     with serial_blas():
         lesson = _lesson(schema, Memory(), new, images, None)
-        knowledge = Knowledge.learn(lesson, settings or Settings(), (seed, len(new)), None, (), ())
+        knowledge = Knowledge.learn(lesson, settings or Settings(), (seed, len(new)), None, ())
     memory = Memory(tuple(label.id for label in new), lesson.labels)
     return Model(schema, method, int(seed), memory, knowledge, new_partner(method))._ready()
 

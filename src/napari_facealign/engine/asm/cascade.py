@@ -20,8 +20,7 @@ from .stage import Stage
 FRAMES = 128  # for all the trees of a stage; an update renders its share of them
 TREE_BUDGET = 1000  # for all the landmarks of a stage
 FEWEST_TREES, MOST_TREES = 8, 32  # for each landmark
-RENEWAL = 1.5  # an update replaces this many times the new labels' share of the trees,
-LEAST_RENEWAL = 0.25  # and at least this share
+CROWD = 200  # past this many landmarks, neighbours stand in for each other's trees
 MOST_LANDMARKS_AT_FINEST = 100
 FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may reach
 
@@ -93,11 +92,11 @@ class Cascade:
         settings: Settings,
         seed: Sequence[int],
         previous: "Cascade | None",
+        share: float,
     ) -> "Cascade":
-        """Replace the oldest trees of `previous`: the more is new in the lesson, the more."""
-        total = int(np.clip(TREE_BUDGET / len(shape_model.mean), FEWEST_TREES, MOST_TREES))
+        """Grow this share of a full set of trees, and fill up with the newest of `previous`."""
+        total = _tree_count(len(shape_model.mean))
         inherited = min(previous.inherited, total) if previous else 0
-        share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
         if inherited:
             # New trees get no more votes than their share of the labels.
             with_crops = (len(lesson.old_views) + len(lesson.new_views)) / len(lesson.shapes)
@@ -115,7 +114,8 @@ class Cascade:
             rng, level = np.random.default_rng([*seed, index + 1]), levels[index]
             old = olds[index] if index < len(olds) else None
             tests = old.tests if old else draw_tests(rng, level.reach, settings.grey_only)
-            stage, part = Stage.untrained(level, shape_model, extent, tests), share if old else 1
+            stage = Stage.untrained(level, shape_model, extent, tests)
+            part = 1 if previous and not old else share
             trees, forests = int(np.ceil(part * total)), stage.forests
             if views := lesson.views(rng, int(part * FRAMES), part):
                 forests = stage.grow(views, trees, settings, rng)
@@ -145,17 +145,19 @@ class Cascade:
         scores = previous.scores if previous else ()
         stage, start = self.stages[len(scores)], pose.inverse(start)
         frame = stage.frame
-        response, windows = stage.respond(pyramid, pose, start)
-        log_response = np.log(response + float32(RESPONSE_FLOOR))
+        windows = stage.windows(start)
+        carried = np.zeros(windows.starts[-1], float32)
         if previous:
             old = previous.likelihood
             to_old = old.frame.to_pixels @ previous.pose.inverse @ pose @ frame.to_pixels.inverse
             carried = resample_maps(previous.log_response, *old.windows, *windows, *to_old)
-            own_share = 1 / sum(CARRY**age for age in range(len(scores) + 1))
-            log_response = carried + float32(own_share) * (log_response - carried)
+        response = stage.respond(pyramid, pose, windows, carried)
+        own_share = float32(1 / sum(CARRY**age for age in range(len(scores) + 1)))
+        log_response = carried + own_share * (np.log(response + float32(RESPONSE_FLOOR)) - carried)
 
         density = len(start) / SHARPNESS_LANDMARKS
         sharpness = float(np.clip(SHARPNESS * density**-SHARPNESS_DECAY, *SHARPNESS_RANGE))
+        sharpness *= min(1, CROWD / len(start)) ** 0.5
         values = np.exp(float32(sharpness) * (log_response - float32(np.log(NEUTRAL_RESPONSE))))
         likelihood = Likelihood(
             values, windows, (OUTLIER_RESPONSE / NEUTRAL_RESPONSE) ** sharpness, frame
@@ -172,6 +174,11 @@ class Cascade:
         return Hypothesis(
             pyramid, pose, self.prior, log_response, likelihood, posterior, (*scores, score)
         )
+
+
+def _tree_count(landmarks: int) -> int:
+    fewest = max(2, FEWEST_TREES * min(1, CROWD / landmarks))
+    return int(np.clip(TREE_BUDGET / landmarks, fewest, MOST_TREES))
 
 
 def _levels(settings: Settings, lesson: Lesson, earlier: int) -> Sequence[Level]:

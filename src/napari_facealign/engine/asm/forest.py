@@ -5,10 +5,11 @@ complete and stored as heaps: the root is node 1, and node n has the children 2n
 the threshold) and 2n + 1. Samples are positions in a flat array of feature planes.
 """
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int32, int64, uint64
+from numpy import float32, int16, int32, int64, uint64
 
 from ..pixels.channels import GREY, ORIENTATIONS, ZERO
 from ..runtime import Array, kernel
@@ -18,17 +19,22 @@ LEAVES = 2**DEPTH
 NEVER = 999  # the threshold of a node that does not split
 LEAF_POWER = 0.3  # trees are combined by a power mean, so that they have to agree
 LEAF_STEPS = 255
+LABEL_STEPS = 255
 
-TEST_POOL = 4096
-SHORTEST_REACH = 0.15  # each test draws its own reach, from this share of the full one
-CROSS_ORIENTATION_SHARE = 0.4
-SINGLE_PROBE_SHARE = 0.3
+# Fetching pixels is what training spends its time on, so tests come in groups that share them:
+# every pair among a few probes and a constant zero.
+PROBES = 4
+PAIRS = np.array(list(combinations(range(PROBES + 1), 2)))
+GROUP = len(PAIRS)
+TEST_POOL = 500 * GROUP
+PROBE_SDS = (0.09, 0.6)  # of the reach; each group draws its own, so that many are very local
+CROSS_ORIENTATION_SHARE = 0.1
 
-TESTS_PER_SPLIT = 24
-THRESHOLDS_PER_TEST = 2
-SAMPLES_PER_SPLIT = 64
+GROUPS_PER_SPLIT = 6
+TESTS_PER_SPLIT = GROUPS_PER_SPLIT * GROUP
+SAMPLES_PER_SPLIT = 128
 FEWEST_TO_SPLIT = 8
-LEAST_IMPURITY_TO_SPLIT = 0.02
+LEAST_IMPURITY_TO_SPLIT = 0.02 * LABEL_STEPS**2
 
 
 class Forests(NamedTuple):
@@ -39,7 +45,7 @@ class Forests(NamedTuple):
 
     @classmethod
     def untrained(cls, landmarks: int, trees: int) -> "Forests":
-        nodes = np.zeros((landmarks, trees, LEAVES, 2), np.int16)
+        nodes = np.zeros((landmarks, trees, LEAVES, 2), int16)
         return cls(nodes, np.zeros((landmarks, trees, LEAVES), np.uint8))
 
     @property
@@ -49,19 +55,21 @@ class Forests(NamedTuple):
     def followed_by(self, older: "Forests", kept: Array) -> "Forests":
         """These trees, then those of `older` whose numbers are `kept`."""
         pairs = zip(self, older, strict=True)
-        return Forests(*(np.concatenate([new, old[:, kept]], 1) for new, old in pairs))
+        return Forests(*(np.concatenate([new, old.take(kept, 1)], 1) for new, old in pairs))
 
 
 def draw_tests(rng: np.random.Generator, reach: int, grey_only: bool) -> Array:
     """(TEST_POOL, 2, 3) int8: pairs of probes, each a channel, dy and dx."""
-    radius = np.maximum(1, np.round(reach * rng.uniform(SHORTEST_REACH, 1, (TEST_POOL, 1, 1))))
-    tests = np.empty((TEST_POOL, 2, 3), np.int8)
-    tests[..., 1:] = rng.integers(-radius, radius + 1, (TEST_POOL, 2, 2))
-    tests[..., 0] = GREY if grey_only else rng.integers(ZERO, size=(TEST_POOL, 1))
-    crossed = (tests[:, 0, 0] < ORIENTATIONS) & (rng.random(TEST_POOL) < CROSS_ORIENTATION_SHARE)
-    tests[crossed, 1, 0] = rng.integers(ORIENTATIONS, size=crossed.sum())
-    tests[rng.random(TEST_POOL) < SINGLE_PROBE_SHARE, 1] = ZERO, 0, 0
-    return tests
+    groups = TEST_POOL // GROUP
+    sd = np.maximum(0.6, reach * rng.uniform(*PROBE_SDS, (groups, 1, 1)))
+    probes = np.empty((groups, PROBES + 1, 3), np.int8)
+    probes[..., 1:] = rng.normal(0, sd, (groups, PROBES + 1, 2)).round().clip(-reach, reach)
+    probes[..., 0] = GREY if grey_only else rng.integers(ZERO, size=(groups, 1))
+    crossed = rng.random((groups, PROBES + 1)) < CROSS_ORIENTATION_SHARE
+    crossed &= probes[..., 0] < ORIENTATIONS
+    probes[crossed, 0] = rng.integers(ORIENTATIONS, size=crossed.sum())
+    probes[:, PROBES] = ZERO, 0, 0
+    return np.ascontiguousarray(probes[:, PAIRS].reshape(TEST_POOL, 2, 3))
 
 
 def flat_offsets(tests: Array, height: int, width: int) -> Array:
@@ -86,87 +94,119 @@ def grow_tree(
     nodes: Array,
     leaves: Array,
 ) -> None:
-    """Fill one tree from samples with labels between 0 and 1, which are reordered."""
-    spans = np.zeros((2 * LEAVES, 2), int64)
-    values = np.zeros(2 * LEAVES, float32)
-    spare_positions, spare_labels = np.empty_like(positions), np.empty_like(labels)
-    differences = np.empty(SAMPLES_PER_SPLIT, int32)
-    spans[1, 1] = len(positions)
+    """Fill one tree from samples with labels between 0 and 1."""
+    # A sample is its position, with its label in the low byte.
+    samples, spare = np.empty(len(positions), int64), np.empty(len(positions), int64)
+    for i in range(len(samples)):
+        samples[i] = positions[i] << 8 | int(labels[i] * LABEL_STEPS + 0.5)
+    spans, values = np.zeros((2 * LEAVES, 2), int64), np.zeros(2 * LEAVES, float32)
+    probed = np.zeros((PROBES + 2, SAMPLES_PER_SPLIT), int32)
+    spans[1, 1] = len(samples)
     for node in range(1, 2 * LEAVES):
         start, stop = spans[node, 0], spans[node, 1]
-        count = stop - start
-        total = squares = float32(0)
+        count, total, squares = stop - start, 0, 0
         for i in range(start, stop):
-            total += labels[uint64(i)]
-            squares += labels[uint64(i)] * labels[uint64(i)]
+            label = samples[uint64(i)] & 255
+            total += label
+            squares += label * label
         # The parent counts as one more sample, so an empty node inherits its value.
-        values[node] = (total + values[node // 2]) / (count + (node > 1))
+        values[node] = (total / LABEL_STEPS + values[node // 2]) / (count + (node > 1))
         if node >= LEAVES:
-            if count == 0 and node > LEAVES and values[node] == values[node - 1]:
-                leaves[node - LEAVES] = leaves[node - LEAVES - 1]
+            leaf = node - LEAVES
+            if leaf and values[node] == values[node - 1]:
+                leaves[leaf] = leaves[leaf - 1]
             else:
-                leaves[node - LEAVES] = max(
-                    1, int(LEAF_STEPS * values[node] ** float32(LEAF_POWER) + 0.5)
-                )
+                leaves[leaf] = max(1, int(LEAF_STEPS * values[node] ** float32(LEAF_POWER) + 0.5))
             continue
         nodes[node, 0], nodes[node, 1] = 0, NEVER
         if count < FEWEST_TO_SPLIT or squares - total * total / count < LEAST_IMPURITY_TO_SPLIT:
             continue
-
-        # The split is chosen on an even subsample, by the fall in Gini impurity.
-        taken = min(count, SAMPLES_PER_SPLIT)
-        stride, phase, total = count / taken, uniform(state), float32(0)
-        for i in range(taken):
-            at = uint64(start + int((i + phase) * stride))
-            spare_positions[i], spare_labels[i] = positions[at], labels[at]
-            total += labels[at]
-        best_gain, best_test, best_threshold = float32(0), -1, 0
-        for _ in range(TESTS_PER_SPLIT):
-            test = int(uniform(state) * len(offsets))
-            first, second = offsets[test, 0], offsets[test, 1]
-            for i in range(taken):
-                place = spare_positions[i]
-                differences[i] = int32(pixels[uint64(place + first)]) - int32(
-                    pixels[uint64(place + second)]
-                )
-            for _ in range(THRESHOLDS_PER_TEST):
-                threshold = differences[int(uniform(state) * taken)]
-                above = above_total = float32(0)
-                for i in range(taken):
-                    passes = float32(differences[i] > threshold)
-                    above += passes
-                    above_total += passes * spare_labels[i]
-                if 0 < above < taken:
-                    below_total = total - above_total
-                    gain = above_total * above_total / above + below_total * below_total / (
-                        float32(taken) - above
-                    )
-                    if gain > best_gain:
-                        best_gain, best_test, best_threshold = gain, test, threshold
-        if best_test < 0:
+        test, threshold = _best_split(state, pixels, offsets, samples, start, count, spare, probed)
+        if threshold == NEVER:
             continue
-
-        first, second = offsets[best_test, 0], offsets[best_test, 1]
+        first, second = offsets[test, 0], offsets[test, 1]
         middle, moved = start, 0
         for i in range(start, stop):
-            place, label = positions[uint64(i)], labels[uint64(i)]
-            goes = int(
-                int32(pixels[uint64(place + first)]) - int32(pixels[uint64(place + second)])
-                > best_threshold
-            )
+            sample = samples[uint64(i)]
+            above = int(_difference(pixels, sample >> 8, first, second) > threshold)
             # Writing to both sides and advancing one avoids an unpredictable branch.
-            positions[uint64(middle)], labels[uint64(middle)] = place, label
-            spare_positions[uint64(moved)], spare_labels[uint64(moved)] = place, label
-            middle += 1 - goes
-            moved += goes
+            samples[uint64(middle)] = spare[uint64(moved)] = sample
+            middle += 1 - above
+            moved += above
         for i in range(moved):
-            positions[uint64(middle + i)], labels[uint64(middle + i)] = (
-                spare_positions[i],
-                spare_labels[i],
-            )
-        nodes[node, 0], nodes[node, 1] = best_test, best_threshold
+            samples[uint64(middle + i)] = spare[i]
+        nodes[node, 0], nodes[node, 1] = test, threshold
         spans[2 * node, 0], spans[2 * node, 1] = start, middle
         spans[2 * node + 1, 0], spans[2 * node + 1, 1] = middle, stop
+
+
+@kernel
+def _best_split(
+    state: Array,
+    pixels: Array,
+    offsets: Array,
+    samples: Array,
+    start: int,
+    count: int,
+    places: Array,
+    probed: Array,
+) -> tuple[int, int]:
+    """The random test and threshold that lower the Gini impurity of an even subsample most.
+
+    `places` and `probed` are scratch space. Row PROBES of `probed` stays 0.
+    """
+    taken, weights = min(count, SAMPLES_PER_SPLIT), PROBES + 1
+    stride, phase, total = count / taken, uniform(state), 0
+    for i in range(taken):
+        sample = samples[uint64(start + int((i + phase) * stride))]
+        # A weight is a label above a count of 1, so that one sum gives both totals.
+        places[i], probed[weights, i] = sample >> 8, (sample & 255) << 8 | 1
+        total += sample & 255
+    for i in range(taken, SAMPLES_PER_SPLIT):
+        probed[weights, i] = 0
+    tried = np.empty((3, TESTS_PER_SPLIT), int32)
+    for round_ in range(GROUPS_PER_SPLIT):
+        group = GROUP * int(uniform(state) * (len(offsets) // GROUP))
+        a, b = offsets[group, 0], offsets[group, 1]
+        c, d = offsets[group + 1, 1], offsets[group + 2, 1]
+        for i in range(taken):
+            at = places[i]
+            probed[0, i], probed[1, i] = pixels[uint64(at + a)], pixels[uint64(at + b)]
+            probed[2, i], probed[3, i] = pixels[uint64(at + c)], pixels[uint64(at + d)]
+        for pair in range(GROUP):
+            first, second = uint64(PAIRS[pair, 0]), uint64(PAIRS[pair, 1])
+            one, other = uint64(uniform(state) * taken), uint64(uniform(state) * taken)
+            twice = (
+                probed[first, one]
+                - probed[second, one]
+                + probed[first, other]
+                - probed[second, other]
+            )
+            threshold = int32(twice >> 1)
+            # One loop of fixed length and narrow types: a few vector instructions.
+            sums = int32(0)
+            for i in range(SAMPLES_PER_SPLIT):
+                passes = int32(probed[first, i] - probed[second, i]) > threshold
+                sums = int32(sums + passes * probed[weights, i])
+            slot = round_ * GROUP + pair
+            tried[0, slot], tried[1, slot], tried[2, slot] = group + pair, threshold, sums
+
+    # Branching on the gains only now keeps the loops above running without a stall.
+    best = 0  # the gain, above the number of its slot
+    for slot in range(TESTS_PER_SPLIT):
+        above, above_total = float32(tried[2, slot] & 255), float32(tried[2, slot] >> 8)
+        below, below_total = float32(taken) - above, float32(total) - above_total
+        gain = (
+            above_total * above_total / max(above, float32(1)) + below_total * below_total / below
+        )
+        best = max(best, int(gain * (above > 0)) << 8 | slot)
+    slot = best & 255
+    return tried[0, slot], tried[1, slot] if best >> 8 else NEVER
+
+
+@kernel
+def _difference(pixels: Array, place: int, first: int, second: int) -> int32:
+    return int32(pixels[uint64(place + first)]) - int32(pixels[uint64(place + second)])
 
 
 @kernel
@@ -182,15 +222,16 @@ def add_votes(
     """Add one tree's leaf to the vote of each sample. `reached` is scratch space."""
     count = len(positions)
     tests, probes = nodes.ravel(), offsets.ravel()
+    # The root's test is the same for all.
+    first, second, threshold = offsets[nodes[1, 0], 0], offsets[nodes[1, 0], 1], nodes[1, 1]
     for i in range(count):
-        reached[i] = 1
-    for _ in range(DEPTH):
+        reached[i] = 2 + (_difference(pixels, positions[i], first, second) > threshold)
+    for _ in range(DEPTH - 1):
         # Level by level, so that the processor can overlap the samples' loads.
         for i in range(count):
-            node, place = uint64(2 * reached[i]), positions[i]
+            node = uint64(2 * reached[i])
             test = uint64(2 * tests[node])
-            first = int32(pixels[uint64(place + probes[test])])
-            second = int32(pixels[uint64(place + probes[test + uint64(1)])])
-            reached[i] = int32(node) + (first - second > tests[node + uint64(1)])
+            difference = _difference(pixels, positions[i], probes[test], probes[test + uint64(1)])
+            reached[i] = int32(node) + (difference > tests[node + uint64(1)])
     for i in range(count):
         votes[i] += leaves[uint64(reached[i] - LEAVES)]

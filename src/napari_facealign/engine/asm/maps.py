@@ -13,6 +13,7 @@ from .forest import LEAF_POWER, LEAF_STEPS, Forests, add_votes
 
 FIRST_CHECK = 3  # trees that every pixel sees; hopeless pixels drop out at each doubling of it
 HOPELESS = 0.35  # share of the window's best vote
+RULED_OUT = 1.8  # under the window's best log response in the earlier stages
 UNTRAINED_RESPONSE = 0.05
 
 
@@ -31,10 +32,13 @@ class Windows(NamedTuple):
         return cls(np.concatenate([low, sizes], 1), starts)
 
 
-def respond(planes: Array, offsets: Array, forests: Forests, windows: Windows) -> Array:
-    """The probability that each pixel of each window is its landmark."""
-    votes = np.empty(windows.starts[-1], float32)
-    spread(lambda a, b: _vote(planes, offsets, *forests, *windows, a, b, votes), len(windows.boxes))
+def respond(
+    planes: Array, offsets: Array, forests: Forests, windows: Windows, earlier: Array
+) -> Array:
+    """The probability that each pixel is its landmark; 0 where `earlier` log maps rule it out."""
+    votes = np.zeros(windows.starts[-1], float32)
+    arguments = planes, offsets, *forests, *windows, earlier, votes
+    spread(lambda first, stop: _vote(*arguments, first, stop), len(windows.boxes))
     return np.power(votes, float32(1 / LEAF_POWER), out=votes)
 
 
@@ -46,9 +50,10 @@ def _vote(
     leaves: Array,
     boxes: Array,
     starts: Array,
+    earlier: Array,
+    out: Array,
     first: int,
     stop: int,
-    out: Array,
 ) -> None:
     pixels, frame_width = planes.ravel(), planes.shape[2]
     for k in range(first, stop):
@@ -56,10 +61,13 @@ def _vote(
         count, result = width * height, out[starts[k] : starts[k + 1]]
         positions, slots = np.empty(count, int64), np.empty(count, int32)
         votes, scratch = np.zeros(count, int32), np.empty(count, int32)
+        hints = earlier[starts[k] : starts[k + 1]]
+        least_hint, count = hints.max() - RULED_OUT, 0
         for y in range(height):
             for x in range(width):
-                slot = uint64(y * width + x)
-                positions[slot], slots[slot] = (top + y) * frame_width + left + x, slot
+                at, slot = uint64(count), uint64(y * width + x)
+                positions[at], slots[at] = (top + y) * frame_width + left + x, slot
+                count += not hints[slot] < least_hint
         voters, next_check = 0, FIRST_CHECK
         for tree in range(leaves.shape[1]):
             if not leaves[k, tree, 0]:

@@ -57,8 +57,8 @@ class Stage:
             rng=rng,
         )
 
-    def respond(self, pyramid: Pyramid, pose: Pose, estimate: Array) -> tuple[Array, Windows]:
-        """Maps over windows that cover both the mean shape's spread and the (K,) estimate."""
+    def windows(self, estimate: Array) -> Windows:
+        """Windows that cover both the mean shape's spread and the (K,) estimate."""
         shapes = to_xy(self.frame.to_pixels(np.array([self.shape_model.mean, estimate]))).round()
         first = self.level.reach
         last = np.array([self.frame.width, self.frame.height]) - 1 - first
@@ -67,8 +67,11 @@ class Stage:
         )
         low = np.minimum(around_mean - self._wide, around_estimate - self.level.narrow)
         high = np.maximum(around_mean + self._wide, around_estimate + self.level.narrow)
-        windows = Windows.between(np.maximum(low, first), np.minimum(high, last))
-        return respond(self.frame.cut(pyramid, pose), self._offsets, self.forests, windows), windows
+        return Windows.between(np.maximum(low, first), np.minimum(high, last))
+
+    def respond(self, pyramid: Pyramid, pose: Pose, windows: Windows, earlier: Array) -> Array:
+        """The forests' maps. `earlier` holds the log response of the stages before."""
+        return respond(self.frame.cut(pyramid, pose), self._offsets, self.forests, windows, earlier)
 
     @cached_property
     def _wide(self) -> Array:

@@ -13,6 +13,7 @@ DAMPING = 0.5  # of the median variance, so that no landmark alone decides the p
 REFLECTED_MISFIT = 0.5  # a shape is a mirror image if that leaves under this share of its misfit
 CLEAR_MISFIT = 0.25  # and if it fits at least this badly as it is
 WRONG_MISFIT = 4  # times the median: a mistaken label, not a variation
+ALIKE = 0.6  # of a shape's misfit: another shape this close to it is odd in the same way
 FEWEST_TO_OUTVOTE = 4
 MEDOID_CANDIDATES = 9
 
@@ -47,7 +48,7 @@ def mean_shape(shapes: Array, *, may_reflect: bool, facing: Array | None = None)
             aligned[flip], misfit[flip] = mirrored[flip], mirrored_misfit[flip]
             reflected[sized] = flip
         if len(shapes) >= FEWEST_TO_OUTVOTE:
-            trusted[sized] = misfit <= max(CLEAR_MISFIT, WRONG_MISFIT * np.median(misfit))
+            trusted[sized] = _believable(aligned, misfit, 1 if may_reflect else 2)
         aligned = aligned[trusted[sized]]
         seen = np.isfinite(aligned).sum(0)
         known = seen > 0
@@ -64,6 +65,16 @@ def is_reflected(mean: Array, shape: Array, weights: Array) -> bool:
 
 def _better_mirrored(misfit: Array, mirrored_misfit: Array) -> Array:
     return np.asarray((mirrored_misfit < REFLECTED_MISFIT * misfit) & (misfit > CLEAR_MISFIT))
+
+
+def _believable(aligned: Array, misfit: Array, witnesses: int) -> Array:
+    """A very odd shape is a mistake, unless so many others are odd in the same way."""
+    believable = misfit <= max(CLEAR_MISFIT, WRONG_MISFIT * np.median(misfit))
+    for odd in np.flatnonzero(~believable):
+        gaps = np.nansum(abs(aligned - aligned[odd]) ** 2, 1)
+        shared = np.isfinite(aligned - aligned[odd]).sum(1)
+        believable[odd] = (gaps < shared * (ALIKE * misfit[odd]) ** 2).sum() > witnesses
+    return np.asarray(believable)
 
 
 def _typical(shapes: Array) -> Array:
