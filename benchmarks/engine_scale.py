@@ -1,0 +1,145 @@
+"""How the engine scales: updates at 100 and 2,000 labels, refits, the forest, memory and size.
+
+python benchmarks/engine_scale.py [updates] [refits] [forest] [size]
+"""
+
+import multiprocessing
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from peer_timing import seconds
+from shared_data import dataset, labels, referee, train
+
+from napari_facealign import engine
+from napari_facealign.engine.asm import forest
+from napari_facealign.engine.asm.stage import JITTER
+from napari_facealign.engine.asm.training import draw_samples
+from napari_facealign.engine.lesson import Lesson
+from napari_facealign.engine.shape import to_xy
+
+
+def mean_error(model, data, indices):
+    fits = {i: model.align(data.image(i), start=data.truth(i) + 3) for i in indices}
+    return np.mean([referee.errors(fit.points, data.truth(i)) for i, fit in fits.items()])
+
+
+def updates():
+    """The 2,000 labels repeat 180 images, which changes neither the time nor the memory."""
+    data = dataset("imm")
+    for count in (100, 2000):
+        tracemalloc.start()
+        model = train(data, [i % 180 for i in range(count)])
+        tracemalloc.reset_peak()
+        model = model.update(*labels(data, [180]))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        times = [seconds(model.update, *labels(data, [i])) for i in range(181, 188)]
+        print(
+            f"update at {count} labels: {1000 * np.median(times):.0f} ms, "
+            f"{peak / 1e6:.0f} MB with the model"
+        )
+    for name in ("imm", "bioid"):
+        data = dataset(name)
+        model = train(data, range(100))
+        for index in range(100, 160):
+            model = model.update(*labels(data, [index]))
+        updated, fresh = (
+            mean_error(m, data, range(160, 240)) for m in (model, train(data, range(160)))
+        )
+        print(f"{name}, error after 60 updates against training afresh: {updated / fresh - 1:+.1%}")
+
+
+def keep_training(started):
+    data = dataset("lfpw")
+    model, new = train(data, range(5)), labels(data, [5])
+    started.set()
+    while True:
+        model.update(*new)
+
+
+def refits():
+    context = multiprocessing.get_context("spawn")
+    trainer = context.Process(target=keep_training, args=(started := context.Event(),), daemon=True)
+    trainer.start()
+    started.wait()
+    for name in ("lfpw", "london"):
+        data = dataset(name)
+        timing = referee.label_folder(data, referee.Product(data, "auto"), 12)["seconds"]["refit"]
+        median, high = 1000 * np.percentile(timing, [50, 95])
+        print(
+            f"refit of {len(data.truth(0))} landmarks while training: "
+            f"{median:.1f} ms, 95th percentile {high:.1f}"
+        )
+    trainer.kill()
+
+
+def forests(trees=16):
+    """On one core each. scikit-learn is handed its features ready made, at no cost."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.metrics import roc_auc_score
+
+    data, rng = dataset("imm"), np.random.default_rng(0)
+    model = train(data, range(60), method="asm")
+    stage, state = model.knowledge.cascade.stages[-1], np.ones(1, np.uint64)
+    views = Lesson.prepare(
+        model.schema, model.memory.labels, [], [], model.shape_model.mean
+    ).old_views
+    halves = [stage.frame.cut_distorted(part, JITTER, rng) for part in (views[:30], views[30:60])]
+    offsets = forest.flat_offsets(stage.tests, stage.frame.height, stage.frame.width)
+
+    def samples(frames, points, landmark):
+        window, xy = (stage.level.reach, 6, 12, 12), to_xy(points[:, landmark])
+        positions, truth = draw_samples(state, frames.shape, xy, np.arange(1.0, 31), window, False)
+        probes = frames.ravel()[positions[:, None, None] + offsets].astype(np.float32)
+        return frames.ravel(), positions, truth, probes[..., 0] - probes[..., 1]
+
+    def grow(pixels, positions, truth, _):
+        for tree in ours:
+            forest.grow_tree(state, pixels, offsets, positions.copy(), truth.copy(), *tree)
+
+    def vote(pixels, positions, truth, _):
+        votes[:] = 0
+        for tree in ours:
+            forest.add_votes(pixels, offsets, *tree, positions, votes, scratch)
+
+    rows, empty = [], forest.Forests.untrained(1, trees)
+    ours = list(zip(empty.nodes[0], empty.leaves[0], strict=True))
+    theirs = RandomForestClassifier(
+        trees, max_depth=forest.DEPTH, max_features=forest.TESTS_PER_SPLIT
+    )
+    for landmark in range(0, 58, 5):
+        training, test = (samples(*half, landmark) for half in halves)
+        votes, scratch = np.zeros((2, len(test[1])), np.int32)
+        times = [seconds(grow, *training), seconds(theirs.fit, training[3], training[2])]
+        times += [seconds(vote, *test), seconds(theirs.predict_proba, test[3])]
+        scores = votes, theirs.predict_proba(test[3])[:, 1]
+        rows.append([*(1000 * t for t in times), *(roc_auc_score(test[2], s) for s in scores)])
+    for title, our, their in zip(
+        ("training ms", "evaluation ms", "held-out AUC"),
+        *np.median(rows, 0).reshape(3, 2).T,
+        strict=True,
+    ):
+        print(f"forest {title}: ours {our:.3f}, scikit-learn {their:.3f}")
+
+
+def size():
+    tracemalloc.start()
+    train(dataset("london"), range(102))
+    print(
+        f"training on 102 images of 189 landmarks allocates "
+        f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB at most"
+    )
+    tracemalloc.stop()
+    with tempfile.TemporaryDirectory() as folder:
+        train(dataset("lfpw"), range(200)).save(path := Path(folder) / "model.npz")
+        print(f"a saved model of 68 landmarks has {path.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    engine.compile_kernels()
+    parts = {"updates": updates, "refits": refits, "forest": forests, "size": size}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

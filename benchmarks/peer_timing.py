@@ -1,0 +1,52 @@
+"""Times one peer for speed.py, in whichever Python has it, and prints the times as JSON."""
+
+import json
+import sys
+import time
+import warnings
+
+import numpy as np
+from shared_data import dataset, labels
+
+LABELS = 15  # the median number at the referee's updates
+ROUNDS = 3
+PATIENCE = 1.5  # seconds; a slower peer is timed only once
+
+
+def seconds(call, *arguments):
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
+
+
+def turnaround(tool, data):
+    """Learn the newest label and propose the next image, for a tool that has `LABELS` less one."""
+    times = []
+    for newest in range(LABELS - 1, LABELS - 1 + ROUNDS):
+        images, shapes = labels(data, [newest])
+        following = data.image(newest + 1)
+        placed = np.isfinite(shapes[..., 0])
+        learning = seconds(tool.learn, images, shapes, placed)
+        times.append(learning + seconds(tool.propose, following, newest + 1))
+        if times[-1] > PATIENCE:
+            break
+    return float(np.median(times))
+
+
+def time_peer(peer, name):
+    from peers import PEERS
+
+    data = dataset(name)
+    tool = PEERS[peer](data)
+    # The earlier labels are only cropped, since a peer trains afresh each time anyway.
+    for image, shape in zip(*labels(data, range(LABELS - 1)), strict=True):
+        pixels, box, origin, scale = tool.crop(image, shape)
+        tool.crops.append((pixels, box, (shape - origin + 0.5) * scale - 0.5))
+    result = {"turnaround": turnaround(tool, data)}
+    crops = [tool.crop(data.image(i), data.truth(i), seed=i)[:2] for i in range(30, 36)]
+    return result | {"from_start": float(np.median([seconds(tool.predict, *c) for c in crops]))}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(json.dumps({name: time_peer(sys.argv[1], name) for name in sys.argv[2:]}))

@@ -1,0 +1,93 @@
+"""Turnaround and alignment times beside dlib and menpofit, in one run.
+
+    python benchmarks/speed.py MENPOFIT_PYTHON [DATASET...]
+
+dlib comes from `dlib-bin`. menpofit needs a Python of its own; see ../shared/peers.py.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import dlib
+import numpy as np
+from peer_timing import LABELS, seconds, turnaround
+from PIL import Image
+from shared_data import NAMES, dataset, geometric_mean, labels, referee
+
+from napari_facealign import engine
+from napari_facealign.engine.shape import to_complex, to_xy
+
+TESTS = range(30, 50)
+
+
+def time_peer(python, peer, names):
+    script = Path(__file__).with_name("peer_timing.py")
+    return json.loads(subprocess.check_output([python, script, peer, *names]))
+
+
+def time_ours(name):
+    data = dataset(name)
+    tool = referee.Product(data, "auto")
+    for part in (range(LABELS - 5), *([n] for n in range(LABELS - 5, LABELS - 1))):
+        tool.learn(*labels(data, part), None)
+    result, model = {"turnaround": turnaround(tool, data)}, tool.model
+    images, shapes = labels(data, TESTS)
+    shape_model = model.shape_model
+    starts = [to_xy(shape_model.pose_of(to_complex(s))(shape_model.mean + 0.05)) for s in shapes]
+    result["from_start"] = np.median(list(map(seconds, [model.align] * len(TESTS), images, starts)))
+    result["whole"] = [seconds(model.align, image) for image in images]
+    if name in ("imm", "london"):
+        detector = dlib.get_frontal_face_detector()
+        greys = [np.array(Image.fromarray(image).convert("L")) for image in images]
+        result["detector"] = np.median([seconds(detector, grey) for grey in greys])
+    return result
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("menpofit_python")
+    parser.add_argument("datasets", nargs="*", default=NAMES)
+    args = parser.parse_args()
+    engine.compile_kernels()
+    families = {
+        "dlib": (sys.executable, ("dlib-ert", "dlib-ert-shallow")),
+        "menpofit": (args.menpofit_python, ("menpofit-patch-aam", "menpofit-patch-aam-fine")),
+    }
+    peers = {
+        family: [time_peer(python, peer, args.datasets) for peer in settings]
+        for family, (python, settings) in families.items()
+    }
+    print(
+        "ms         turnaround: ours   dlib  menpofit | from a start: ours  dlib  menpofit"
+        " | whole: median   mean  dlib"
+    )
+    turnarounds, fits = [], []
+    for name in args.datasets:
+        ours = time_ours(name)
+        (dlib_turn, dlib_fit), (menpo_turn, menpo_fit) = (
+            [min(timing[name][key] for timing in timings) for key in ("turnaround", "from_start")]
+            for timings in peers.values()
+        )
+        turnarounds.append(min(dlib_turn, menpo_turn) / ours["turnaround"])
+        fits.append(menpo_fit / ours["from_start"])
+        row = [ours["turnaround"], dlib_turn, menpo_turn, ours["from_start"], dlib_fit, menpo_fit]
+        row += [
+            np.median(ours["whole"]),
+            np.mean(ours["whole"]),
+            ours.get("detector", np.nan) + dlib_fit,
+        ]
+        widths = (17, 7, 9, 21, 5, 9, 16, 6, 5)
+        print(
+            f"{name:10}",
+            *(f"{1000 * v:{w}.1f}" for v, w in zip(row, widths, strict=True)),
+            flush=True,
+        )
+    print(f"turnaround: {geometric_mean(turnarounds):.2f}x the faster peer's speed")
+    print(f"from a start: {geometric_mean(fits):.1f}x menpofit's speed")
+
+
+if __name__ == "__main__":
+    main()
