@@ -54,8 +54,9 @@ def main(source, binding, work):
     if source == "wheel":
         run(python, "-m", "pip", "wheel", "--quiet", "--no-deps", url)
         url = next(work.glob("*.whl")).as_uri()
-    extra, more = ("[qt]", []) if binding == "PySide6" else ("", ["napari[pyqt6]"])
-    run(python, "-m", "pip", "install", "--quiet", f"napari-facealign{extra} @ {url}", *more)
+    run(python, "-m", "pip", "install", "--quiet", url)
+    qt = {"PySide6": "napari-facealign[qt]", "PyQt6": "napari[pyqt6]"}[binding]
+    run(python, "-m", "pip", "install", "--quiet", qt)
 
     run(python, "-c", COPY_SAMPLE)
     run(facealign, "import", "faces", "faces/landmarks.csv")
