@@ -12,10 +12,10 @@ from .cascade import Hypothesis
 from .inference import Posterior, infer, precision_root
 from .sites import whiten
 
-ROUNDS = 2
-INFERENCE_SHARE = 0.55  # the rest goes to spreading the pins' corrections over the proposal
-PIN_SD = 0.012  # shape units of a correction that concern that landmark alone,
-PIN_SHARE = 0.1  # plus this share of the mean posterior variance
+ROUNDS = 1
+INFERENCE_SHARE = 0.45  # the rest goes to spreading the pins' corrections over the proposal
+PIN_SD = 0.017  # shape units of a correction that concern that landmark alone,
+PIN_SHARE = 0.18  # plus this share of the mean posterior variance
 PINNED_DOUBT = 0.1
 
 
