@@ -49,6 +49,18 @@ def faces(name):
             print(f"{name:6} {recipe:6} {group:7} px {error}", flush=True)
 
 
+def mirrored_wings():
+    """Right wings are learned, with no mirror pairs, and left ones are then asked for."""
+    data, tests = dataset("wings"), range(28, 58)
+    for count in (1, 5, 20):
+        model, lost = train(data, range(count), method="asm"), 0
+        for index in tests:
+            image, truth = data.image(index)[:, ::-1], data.truth(index)
+            truth[:, 0] = image.shape[1] - 1 - truth[:, 0]
+            lost += referee.errors(model.align(image).points, truth).mean() > referee.LOST
+        print(f"wings, mirrored, from {count} labels: {lost} of {len(tests)} lost")
+
+
 def skulls():
     data = dataset("ceph")
     model = train(data, range(60), method="asm")
@@ -60,3 +72,4 @@ if __name__ == "__main__":
     faces("bioid")
     faces("imm")
     skulls()
+    mirrored_wings()

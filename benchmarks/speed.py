@@ -1,14 +1,13 @@
 """Turnaround and alignment times beside dlib and menpofit, in one run.
 
-    python benchmarks/speed.py MENPOFIT_PYTHON [DATASET...]
+    python benchmarks/speed.py PEERS_PYTHON [DATASET...]
 
-dlib comes from `dlib-bin`. menpofit needs a Python of its own; see ../shared/peers.py.
+It needs `dlib-bin`. The peers train in a Python of their own, as docs/performance.md describes.
 """
 
 import argparse
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import dlib
@@ -48,17 +47,17 @@ def time_ours(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("menpofit_python")
+    parser.add_argument("peers_python")
     parser.add_argument("datasets", nargs="*", default=NAMES)
     args = parser.parse_args()
     engine.compile_kernels()
     families = {
-        "dlib": (sys.executable, ("dlib-ert", "dlib-ert-shallow")),
-        "menpofit": (args.menpofit_python, ("menpofit-patch-aam", "menpofit-patch-aam-fine")),
+        "dlib": ("dlib-ert", "dlib-ert-shallow"),
+        "menpofit": ("menpofit-patch-aam", "menpofit-patch-aam-fine"),
     }
     peers = {
-        family: [time_peer(python, peer, args.datasets) for peer in settings]
-        for family, (python, settings) in families.items()
+        family: [time_peer(args.peers_python, peer, args.datasets) for peer in settings]
+        for family, settings in families.items()
     }
     print(
         "ms         turnaround: ours   dlib  menpofit | from a start: ours  dlib  menpofit"

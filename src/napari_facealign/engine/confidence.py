@@ -14,8 +14,8 @@ from .runtime import Array
 
 # Log odds of a drag, from `clues` and the landmark's own record. These weights stand until
 # the user's corrections outweigh them.
-FIRST_WEIGHTS = (-1.3, 1.0, -0.3, -0.3, 0.6)
-FIRST_WEIGHT_PRECISIONS = (1.0, 8.0, 8.0, 8.0, 8.0)
+FIRST_WEIGHTS = (-1.3, 1.3, -0.6, -0.5, 0.4)
+FIRST_WEIGHT_PRECISIONS = (1.0, 30.0, 30.0, 30.0, 10.0)
 TYPICAL_SPREAD = 0.025  # shape units
 TYPICAL_RESPONSE = 0.25
 RECORD_PSEUDO_COUNT = 6  # images' worth of the overall drag rate that each landmark is given

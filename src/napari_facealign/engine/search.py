@@ -23,7 +23,7 @@ FINALIST_DISTANCE = 0.08  # shape units, mean over the landmarks
 # The search widens when its result scores under what is expected, and sooner if the locator
 # had no clear favourite.
 CONTESTED_STARTS = 3
-SHORTFALL, CONTESTED_SHORTFALL = 0.25, 0.12
+SHORTFALL, CONTESTED_SHORTFALL = 0.4, 0.15
 FACE_MARGIN = 0.1
 
 PIN_SD = 0.2  # shape units, besides the shape model's spread
@@ -56,8 +56,10 @@ class Search:
     def everywhere(self) -> Estimate:
         prior = self._locator.poses.score
         starts = self._usual.best(MOST_STARTS, START_GAP)
-        best = self._best(starts, self.no_pins, prior)
         contested = len(starts) >= CONTESTED_STARTS
+        best = self._best(starts if contested else starts[:1], self.no_pins, prior)
+        if not contested and best.score < self._expected - CONTESTED_SHORTFALL:
+            best = self._best(starts[1:], self.no_pins, prior, best)
         if contested and best.score < self._expected + FACE_MARGIN:
             best = self._best(self._faces, self.no_pins, prior, best)
         if best.score < self._expected - (CONTESTED_SHORTFALL if contested else SHORTFALL):
