@@ -65,7 +65,7 @@ def manual_trainer(monkeypatch, models):
 
     class ManualTrainer:
         changed, problem = Signal(), Signal(str)
-        model, busy, starting = None, False, False
+        model, busy, starting, trouble = None, False, False, ""
         request = poll = close = lambda self: None
 
         def __init__(self, project):

@@ -41,6 +41,8 @@ def hint(bench: Bench) -> str:
         if page.content.provisional and session.model is not None:
             return "Looking for the object…"
         return f"No points here. {key_of('Add instance')} adds an instance."
+    if page.content.provisional and session.trainer.trouble:
+        return f"{session.trainer.trouble} Meanwhile, drag this copy of the last shape."
     if page.content.provisional:
         wait = (
             "is starting, which takes a minute the first time"

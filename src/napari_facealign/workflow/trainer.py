@@ -32,7 +32,9 @@ class Trainer:
     def __init__(self, project: Project) -> None:
         self.model: Model | None = None
         self.starting = True  # loading or, on the first run ever, compiling
+        self.trouble = ""  # the latest problem since the last model arrived
         self._project = project
+        self.problem.connect(lambda text: setattr(self, "trouble", text))
         self._events: SimpleQueue[dict[str, Any]] = SimpleQueue()
         self._asked = self._answered = 0
         self._pause = _FIRST_PAUSE
@@ -62,7 +64,7 @@ class Trainer:
         while not self._events.empty():
             match self._events.get():
                 case {"model": model}:
-                    self.model, self.starting = model, False
+                    self.model, self.starting, self.trouble = model, False, ""
                 case {"answered": request}:
                     self._answered, self._pause = request, _FIRST_PAUSE
                 case {"problem": text}:
