@@ -48,6 +48,8 @@ def test_every_format_describes_its_images(folder, facealign, tmp_path, name):
         x, y = instance.points.round().astype(int).T
         assert pixels.dtype == np.uint16
         assert pixels[y, x].tolist() == ([2000, 1000, 3000] if mirrored else [1000, 2000, 3000])
+        if name == "dlib":
+            assert np.abs(instance.box[:2] - instance.points.min(axis=0)).max() < 4
         if name == "csv":
             assert instance.states[0 if mirrored else 1] == fa.State.OCCLUDED
             if instance.scale and transform:

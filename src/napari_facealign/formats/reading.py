@@ -130,6 +130,8 @@ def naming(path: object) -> Iterator[None]:
         raise FaceAlignError(f"{path}: {error.strerror or error}.") from None
     except (ExpatError, ParseError) as error:
         raise FaceAlignError(f"{path}: it is not valid XML ({error}).") from None
+    except MemoryError:
+        raise FaceAlignError(f"{path}: there is not enough memory for it.") from None
     except csv.Error as error:
         raise FaceAlignError(f"{path}: it is not a valid table ({error}).") from None
     except _MALFORMED as error:

@@ -25,6 +25,8 @@ class Source:
     def __init__(self, path: Path) -> None:
         self.path = path
         size = path.stat().st_size
+        if not path.is_file():
+            raise FaceAlignError("it is not a file.")
         if size > MAX_FILE_BYTES:
             raise FaceAlignError(f"it is past the limit of {MAX_FILE_BYTES / 1e9:g} GB a file.")
         with self.open() as file:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from ..labels import FaceAlignError
 
+_SYNCED = 20  # files; waiting for the disk after each of thousands would take minutes
+
 Ledger = MutableMapping[str, str]  # path under the folder: digest of what was written there
 
 
@@ -51,6 +53,10 @@ def _publish(stage: Path, folder: Path, overwrite: bool, ledger: Ledger) -> None
     for place, _, names in os.walk(stage):
         prefix = Path(place).as_posix()[len(stage.as_posix()) + 1 :]
         fresh |= {f"{prefix}/{name}".lstrip("/"): _digest(f"{place}/{name}") for name in names}
+    if len(fresh) <= _SYNCED:
+        for name in fresh:
+            with (stage / name).open("r+b") as file:
+                os.fsync(file.fileno())  # or a power cut could leave the new name with no content
     if folder.exists():
         _check_room(folder, fresh, overwrite, ledger)
         for name in fresh:
@@ -72,7 +78,8 @@ def _check_room(folder: Path, fresh: dict[str, str], overwrite: bool, ledger: Le
         path = folder / name
         if path.is_dir():
             raise FaceAlignError(f"{path} is a folder, where a file is to be written.")
-        if path.exists() and not overwrite and _digest(path) not in (digest, ledger.get(name)):
+        holds_something = path.exists() and path.stat().st_size
+        if holds_something and not overwrite and _digest(path) not in (digest, ledger.get(name)):
             raise OverwriteError(path)
 
 

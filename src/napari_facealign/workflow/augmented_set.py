@@ -22,7 +22,7 @@ from ..formats.paths import ImageFinder, portable
 from ..formats.registry import Format
 from ..formats.writing import write_staged
 from ..images import ImageError, Pixels, is_image, read_image
-from ..labels import FaceAlignError, Instance, Labels, Schema, State
+from ..labels import FaceAlignError, Instance, Labels, Points, Schema, State
 from ..project import ImageKey
 from .batch_pools import in_order
 
@@ -30,6 +30,7 @@ Progress = Callable[[int, int], None]
 Groups = dict[ImageKey, list[Instance]]
 
 _BATCH = 16  # copies in one task, which reads its source once
+_BOX_ERROR = 0.07  # of the object's size, on each side
 _JPEG = (".jpg", ".jpeg", ".jfif")
 _ORIENTATION = 0x0112
 
@@ -42,6 +43,7 @@ class Augmenter:
     recipe: Recipe
     seed: int
     reshape: Reshaper | None
+    rough_boxes: bool = False  # for tools that take the box as an input, from a detector
 
     def copy(
         self, pixels: Pixels, instances: list[Instance], number: int
@@ -59,10 +61,18 @@ class Augmenter:
                 curves=tuple(map(copy.warp.points, old.curves)),
                 scale=old.scale and old.scale / copy.transform["scale"],
                 subject=old.subject,
+                box=_rough_box(points, rng) if self.rough_boxes else None,
             )
             for old, points, hidden in zip(instances, copy.shapes, copy.occluded, strict=True)
         ]
         return copy.pixels, moved, copy.transform
+
+
+def _rough_box(points: Points, rng: np.random.Generator) -> tuple[float, float, float, float]:
+    corners = np.array([np.fmin.reduce(points), np.fmax.reduce(points)])
+    corners += rng.uniform(-_BOX_ERROR, _BOX_ERROR, (2, 2)) * np.ptp(corners, axis=0)
+    (left, top), (right, bottom) = corners.tolist()
+    return left, top, max(right - left, 1), max(bottom - top, 1)
 
 
 @dataclass

@@ -64,7 +64,7 @@ def augment(
         parts = split(labelled_images(labels), validation, seed)
         stack.enter_context(serial_blas())
         stage = stack.enter_context(staging)
-        augmenter = Augmenter(labels.schema, recipe, seed, None)
+        augmenter = Augmenter(labels.schema, recipe, seed, None, chosen.name == "dlib")
         if recipe.shape and copies:  # from the training side alone, so that nothing leaks
             augmenter.reshape = learn_shapes(next(iter(parts.values())), labels.schema)
         job = SetWriter(
