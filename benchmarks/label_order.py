@@ -12,8 +12,9 @@ import argparse
 from functools import cache
 
 import numpy as np
-from review_data import DATASETS, Dataset
+from review_data import Dataset
 from scipy import stats
+from shared_data import NAMES
 
 from napari_facealign import engine
 from napari_facealign.images import read_image
@@ -62,11 +63,11 @@ def main() -> None:
     engine.set_threads(1)
     print("drags left (and spent): random, least confident, most different")
     rows = []
-    for name in options.datasets or sorted(p.parent.name for p in DATASETS.glob("*/truth.json")):
+    for name in options.datasets or NAMES:
         runs = [list(run(Dataset(name), seed).values()) for seed in range(options.runs)]
-        cells = [f"{left:6.2f} ({spent:5.2f})" for left, spent in np.mean(runs, axis=0)]
+        rows.append(np.mean(runs, axis=0))
+        cells = [f"{left:6.2f} ({spent:5.2f})" for left, spent in rows[-1]]
         print(f"{name:10}", *cells, flush=True)
-        rows += runs
     logs = np.log(np.maximum(rows, FEWEST_DRAGS))
     for index, order in list(enumerate(Order))[1:]:
         for column, what in enumerate(("left", "spent")):

@@ -1,28 +1,24 @@
 """The shared datasets, as the reviewing benchmarks need them."""
 
-import json
 import shutil
 from pathlib import Path
 
 import numpy as np
+import shared_data
 
 from napari_facealign.labels import Instance, Labels, Points, Schema, State
 from napari_facealign.project import Project
 
-DATASETS = Path(__file__).resolve().parents[2] / "shared" / "datasets"
-
 
 class Dataset:
     def __init__(self, name: str) -> None:
-        facts = json.loads((DATASETS / name / "truth.json").read_text(encoding="utf-8"))
-        self.folder = DATASETS / name / "images"
+        data = shared_data.dataset(name)
+        facts, self.folder = data.meta, data.folder / "images"
         self.schema = Schema(facts["landmarks"], facts["edges"], facts["mirror"])
         self.tolerance = facts["tolerance"]
         self.images = [item["image"] for item in facts["items"]]
         self.subjects = [item["subject"] for item in facts["items"]]
-        self.shapes = np.array(
-            [[point or (np.nan, np.nan) for point in item["xy"]] for item in facts["items"]]
-        )
+        self.shapes = np.array([data.truth(index) for index in range(len(data))])
 
     def project(self, folder: Path, shapes: Points) -> Project:
         """A project in `folder` whose first images have these shapes as finished labels."""
