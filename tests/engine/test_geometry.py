@@ -48,6 +48,14 @@ def test_a_dot_stays_on_its_place_at_every_level_and_in_a_crop(step, flipped):
         assert abs(centre - (14 + 15j)) < 0.03
 
 
+def test_a_sample_does_not_depend_on_the_samples_before_it():
+    image = np.random.default_rng(0).integers(256, size=(200, 200), dtype=np.uint8)
+    grids = [Grid.regular(Pose(step, 0), 9, 9) for step in (2, 4, 8, 16)]
+    used = Pyramid.of(image)
+    for grid in grids:
+        assert (used.sample(grid) == Pyramid.of(image).sample(grid)).all()
+
+
 def test_the_fit_to_sites_solves_the_papers_equation_4(model):
     rng, prior = np.random.default_rng(0), Prior(model.shape_model)
     mean = model.shape_model.mean

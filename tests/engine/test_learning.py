@@ -86,6 +86,24 @@ def test_a_rare_kind_of_shape_is_learned_once_it_comes_twice(model, specimen):
     assert once.shape_model.sd.max() < 0.15 < 0.4 < twice.shape_model.sd.max()
 
 
+@pytest.mark.parametrize("method", engine.METHODS)
+@pytest.mark.parametrize(
+    ("image", "points"),
+    [
+        (np.zeros((1, 1)), [(0, 0), (0.1, 0), (0, 0.2)]),
+        (np.full((60, 80), 7, np.uint8), [(10, 10), (30, 30), (50, 50)]),
+        (np.eye(40), [(-900, -900), (-800, -950), (-850, -700)]),
+        (np.eye(40), [(5, 5), (np.nan, np.nan), (np.nan, 3)]),
+    ],
+    ids=["one pixel", "blank and collinear", "outside", "one point seen"],
+)
+def test_useless_labels_still_give_a_working_model(image, points, method, tmp_path):
+    model = fa.train([image], [points], method=method).update([image], [points])
+    model.save(tmp_path / "model.npz")
+    fit = fa.load_model(tmp_path / "model.npz").align(image).pin(0, (3, 4))
+    assert np.isfinite([*fit.points.ravel(), *fit.confidence, fit.score]).all()
+
+
 def test_memory_is_bounded_and_images_are_read_once(learn, specimen, probe, monkeypatch):
     monkeypatch.setattr(lesson, "MOST_SHAPES", 24)
     monkeypatch.setattr(lesson, "MOST_CROPS", 18)

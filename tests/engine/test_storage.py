@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -37,6 +38,16 @@ def test_a_loaded_model_aligns_exactly_as_the_live_one(model, saved, specimen):
     assert (live.confidence == again.confidence).all()
     assert (loaded.ids, loaded.schema, loaded.method) == (model.ids, model.schema, "asm")
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_model_of_the_first_release_still_proposes_and_learns(specimen):
+    model = fa.load_model(Path(__file__).parent / "fixtures" / "format-1.npz")
+    assert (model.ids, model.schema.landmarks, model.method) == ((0, 1, 2), ["a", "b", "c"], "auto")
+    image, points = new = specimen(72)
+    new = new._replace(points=points[[0, 2, 4]])
+    for family in model.families:
+        assert new.error(model.align(image, family=family)) < 0.05
+    assert new.error(model.update(*zip(new)).caught_up().align(image)) < 0.03
 
 
 def test_a_loaded_model_has_no_image_and_keeps_its_trees_when_updated(saved, specimen):

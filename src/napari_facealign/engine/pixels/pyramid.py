@@ -95,9 +95,8 @@ class Pyramid:
 
     def _level(self, index: int) -> Level:
         if index not in self.levels:
-            finer = max(known for known in list(self.levels) if known < index)
-            # Sums over more than 8 x 8 pixels would be too coarse a leap to share.
-            source = max(finer, index - 3)
+            # Always from the same level, so that rounding does not depend on the order of calls.
+            source = 0 if index <= 2 else index - 1
             pixels = _shrink(self._level(source).pixels, 2 ** (index - source))
             pixels.flags.writeable = False
             self.levels[index] = Level(pixels)
