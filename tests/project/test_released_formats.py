@@ -43,6 +43,9 @@ def test_format_1_points_and_their_history(released):
     assert_array_equal(record.curves, [[[0, 0], [1, 2]]])
     assert_array_equal(blind.points, record.points + 1)
     assert (record.annotator, record.model_version, record.score) == ("tester", "m1", 1.5)
+    stamps = released.label_stamps()
+    released.save(record.key, [record])
+    assert released.label_stamps() == stamps  # or every saved model would be out of date
     assert released.efforts() == [(1_800_000_000, 2, 3.5)]
 
 

@@ -43,8 +43,10 @@ def find_image(db: sqlite3.Connection, key: ImageKey) -> int | None:
 
 def ensure_image(db: sqlite3.Connection, folder: Path, key: ImageKey, identity: Identity) -> int:
     """The id of an image's row, which is made the first time that there is something to store."""
-    if (image := find_image(db, key)) is not None:
-        return image
+    return find_image(db, key) or add_image(db, folder, key, identity)
+
+
+def add_image(db: sqlite3.Connection, folder: Path, key: ImageKey, identity: Identity) -> int:
     if not key.is_inside_folder():
         raise ProjectError(f"{key.image!r}, frame {key.frame}, is not an image inside {folder}.")
     cursor = db.execute(
@@ -95,7 +97,7 @@ def write_details(
     columns = ", ".join(f"{name} = ?" for name in details)
     identity_of = lru_cache(maxsize=1)(partial(identify, folder))  # once for a video's frames
     for key in keys:
-        image = find_image(db, key) or ensure_image(db, folder, key, identity_of(key.image))
+        image = find_image(db, key) or add_image(db, folder, key, identity_of(key.image))
         db.execute(f"UPDATE image SET {columns} WHERE id = ?", (*details.values(), image))
         db.execute(  # so that undoing an import does not undo this
             f"UPDATE before_import SET {columns} WHERE import IN (SELECT id FROM import) "

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..labels import Instance, Labels, Schema, State
 from .errors import ProjectError
-from .files import Identity, adopt, ensure_image
+from .files import Identity, add_image, adopt, find_image
 from .instances import read_rows
 from .landmarks import read_landmarks, selected, write_landmarks
 from .record import ImageKey, Record
@@ -50,13 +50,20 @@ def import_labels(
     for key, instances in by_image.items():
         records = [_as_record(instance, title, now, as_proposals) for instance in instances]
         rows = [to_row(record, ids) for record in records]
-        if any(row.has_work for row in read_rows(db, key)):
-            if not overwrite or as_proposals or not any(row.has_work for row in rows):
-                report.kept.append(key)
-                continue
-            report.replaced.append(key)
-        image = ensure_image(db, folder, key, identities[key.image])
-        adopt(db, image, identities[key.image])
+        by_a_person = any(row.has_work for row in rows)
+        if (image := find_image(db, key)) is None:
+            image = add_image(db, folder, key, identities[key.image])
+        else:
+            if any(row.has_work for row in read_rows(db, key)):
+                if not overwrite or as_proposals or not by_a_person:
+                    report.kept.append(key)
+                    continue
+                report.replaced.append(key)
+            adopt(db, image, identities[key.image])
+            db.execute(
+                "UPDATE instance SET displaced_by = ? WHERE image = ? AND displaced_by IS NULL",
+                (batch, image),
+            )
         db.execute(
             "INSERT INTO before_import SELECT ?, id, import, scale, unit, subject, skipped "
             "FROM image WHERE id = ?",
@@ -71,15 +78,11 @@ def import_labels(
             "WHERE id = :image",
             {
                 "batch": batch,
-                "proposed": not any(row.has_work for row in rows),
+                "proposed": not by_a_person,
                 "scale": scale,
                 "subject": subject,
                 "image": image,
             },
-        )
-        db.execute(
-            "UPDATE instance SET displaced_by = ? WHERE image = ? AND displaced_by IS NULL",
-            (batch, image),
         )
         db.executemany(WRITE, [(image, *row) for row in rows])
         report.images += 1

@@ -256,7 +256,7 @@ class Project:
 
     def _identify(self, images: Iterable[str]) -> dict[str, files.Identity]:
         """Done before a large write starts, so that other writers do not wait for the files."""
-        return {image: files.identify(self.folder, image) for image in set(images)}
+        return {image: files.identify(self.folder, image) for image in dict.fromkeys(images)}
 
     def proposed_by(self, model_version: str) -> set[ImageKey]:
         """The images that have a proposal from this model, for resuming a batch."""

@@ -17,6 +17,7 @@ UNSEEN = 255  # the stored state of a landmark that nobody has been asked for
 CONFIRMED = bytes([State.PLACED, State.ACCEPTED, State.OCCLUDED])
 # Plain numbers, because numpy compares with them several times faster than with an enum.
 _MISSING, _PROPOSED, _LAST_STATE = int(State.MISSING), int(State.PROPOSED), int(max(State))
+_IS_CONFIRMED = np.isin(np.arange(256), list(CONFIRMED))
 
 
 class Row(NamedTuple):
@@ -176,11 +177,11 @@ def _checked(record: Record, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
         extra is not None and len(extra) != count for extra in extras
     ):
         raise ProjectError(f"An instance on {record.image} does not have {count} landmarks.")
-    if states.max(initial=0) > _LAST_STATE:
+    if max(states.tobytes(), default=0) > _LAST_STATE:
         raise ProjectError(f"An instance on {record.image} has a point in an unknown state.")
     finite = np.isfinite(points)
-    missing = (states == _MISSING) | ~(finite[:, 0] & finite[:, 1])
-    if missing.any():
+    if _MISSING in states.tobytes() or not finite.all():
+        missing = (states == _MISSING) | ~finite.all(axis=1)
         points[missing], states[missing] = np.nan, _MISSING
         if record.unseen is not None:
             states[missing & record.unseen] = UNSEEN
@@ -188,10 +189,12 @@ def _checked(record: Record, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _stamp(states: NDArray[Any], points: NDArray[Any]) -> int | None:
-    slots = np.flatnonzero((states > _PROPOSED) & (states != UNSEEN))
+    (slots,) = _IS_CONFIRMED.take(states).nonzero()
     if not len(slots):
         return None
-    content = slots.astype("<u4").tobytes() + states[slots].tobytes() + points[slots].tobytes()
+    content = (
+        slots.astype("<u4").tobytes() + states[slots].tobytes() + points.take(slots, 0).tobytes()
+    )
     return int.from_bytes(hashlib.sha256(content).digest()[:7])
 
 
@@ -226,6 +229,8 @@ def _scatter(
     values: NDArray[Any], ids: tuple[int, ...], blob: bytes | None, dtype: str, fill: float
 ) -> NDArray[Any]:
     index, length = _slots(ids)
+    if not blob and isinstance(index, slice):  # the usual case in a large import
+        return values.astype(dtype, copy=False)
     whole = _unpack(blob or b"", length, dtype, fill, values.shape[1:])
     whole[index] = values
     return whole
