@@ -23,12 +23,13 @@ from napari_facealign.plugin import backdrop, bench, canvas, gestures, keys
 from napari_facealign.project import Project
 
 CASES = {  # dataset, images, seconds of looking before each drag
-    "68": ("lfpw", 23, 0.3),
-    "189": ("london", 23, 0.3),
+    "68": ("lfpw", 21, 0.8),
+    "189": ("london", 21, 0.8),
     "24mp": ("london", 12, 1.5),
-    "share": ("london", 12, 2.0),
-    "first-run": ("london", 6, 0.3),
+    "share": ("london", 9, 2.0),
+    "first-run": ("london", 5, 0.3),
 }
+CALLS = ("_poll", "perform", "_move_point", "draw", "_sharpen")
 spent: dict[str, list[float]] = defaultdict(list)
 
 
@@ -73,8 +74,9 @@ def until_on_screen(robot: Robot, act: Callable[[], object], shown: Callable[[],
 def label(case: str, folder: Path) -> None:
     robot = Robot()
     robot.open(folder)
+    print(f"opening the project took {spent['open'][0] * 1000:.0f} ms")
     session, editor = robot.session, robot.editor
-    robot.pause(0.5)  # napari compiles its shaders for the new layers
+    robot.pause(1)  # napari compiles its shaders for the new layers
     spent.clear()
     beats, heart = [time.perf_counter()], QTimer()
     heart.timeout.connect(lambda: beats.append(time.perf_counter()))
@@ -98,11 +100,12 @@ def label(case: str, folder: Path) -> None:
             )
         )
     spent["gaps"] = list(np.diff(beats))
-    spent["ours"] = [t for n in ("_poll", "perform", "move", "draw", "_sharpen") for t in spent[n]]
+    spent["ours"] = [t for n in CALLS for t in spent[n]]
     print(f"the trainer was running at {sum(training)} of {len(training)} Enters")
     for name, title in (
         ("enter", "Enter to the next proposal on screen"),
-        ("move", "our work per mouse move"),
+        ("perform", "of which before napari draws"),
+        ("_move_point", "our work per mouse move"),
         ("ours", "any one call of ours"),
         ("gaps", "pauses of the window, with napari's drawing"),
     ):
@@ -120,6 +123,10 @@ def open_many(folder: Path) -> None:
         else:
             (folder / f"{number}.jpg").hardlink_to(seed)
     robot = Robot()
+    start = time.perf_counter()
+    robot.viewer.window.add_plugin_dock_widget("napari-facealign", "Landmarks")
+    print(f"the empty dock opened in {time.perf_counter() - start:.2f} s")
+    robot.pause(0.5)
     start = time.perf_counter()
     robot.open(folder)
     robot.canvas.repaint()
@@ -139,12 +146,9 @@ def main() -> None:
     if options.prepared:
         clock(bench.Bench, "_poll")
         clock(canvas.Canvas, "draw")
+        clock(bench.Bench, "open")
         clock(keys, "perform")
-        move = gestures.Gestures._move_point
-        # The layers' update is deferred, but belongs to the move that caused it.
-        gestures.Gestures.move = lambda self, *args: (move(self, *args), self._bench.canvas.draw())
-        clock(gestures.Gestures, "move")
-        gestures.Gestures._move_point = gestures.Gestures.move
+        clock(gestures.Gestures, "_move_point")
         clock(backdrop.Backdrop, "_sharpen")
         label(options.case, options.prepared)
         return

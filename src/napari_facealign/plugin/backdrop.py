@@ -27,6 +27,7 @@ class Backdrop(QObject):
         self._session: Session | None = None
         self._picture: Picture | None = None
         self._level = 0
+        self._buffer: Pixels | None = None
         self._showing = False
         self._settled = QTimer(self)
         self._settled.setSingleShot(True)
@@ -36,7 +37,7 @@ class Backdrop(QObject):
         if picture is not self._picture or self.layer not in self._viewer.layers:
             self._session, self._picture = session, picture
             self._show_level(len(picture.levels) - 1)
-            self.zoomed()
+            self._settled.start(_SETTLE_MS)
 
     def zoomed(self) -> None:
         if self._level:
@@ -47,8 +48,10 @@ class Backdrop(QObject):
 
     def _sharpen(self) -> None:
         needed = max(0, int(np.floor(-np.log2(self._viewer.scene.camera.zoom) + 0.25)))
-        if needed < self._level and self.layer in self._viewer.layers:
-            self._show_level(needed)
+        if self.layer is not None and self.layer in self._viewer.layers:
+            if needed < self._level:
+                self._show_level(needed)
+            self.layer.refresh(data_displayed=False, extent=False)  # its thumbnail
 
     def _show_level(self, level: int) -> None:
         if self._picture is None or self._session is None:
@@ -75,7 +78,15 @@ class Backdrop(QObject):
             self.layer = given[0] if given else self._viewer.add_image(pixels, **LAYER)
             self.layer.events.contrast_limits.connect(self._keep_contrast)
             self.layer.events.gamma.connect(self._keep_contrast)
-        self.layer.data = pixels
+        if (self.layer.data.shape, self.layer.data.dtype) == (pixels.shape, pixels.dtype) and (
+            self.layer.data is self._buffer
+        ):
+            self.layer.data[:] = pixels  # far cheaper for napari than new data
+            self.layer.refresh(thumbnail=False, extent=False)
+        else:
+            is_quick = self._picture is not None and pixels is self._picture.levels[-1]
+            self._buffer = pixels.copy() if is_quick else None
+            self.layer.data = pixels if self._buffer is None else self._buffer
         return self.layer
 
     def _keep_contrast(self) -> None:

@@ -17,6 +17,7 @@ from ..workflow.templates import Template
 from ..workflow.worker import Worker
 from .canvas import Canvas
 from .gestures import Gestures
+from .heap import Heap
 from .loupe import Loupe
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ class Bench:
         self._editor: Editor | None = None
         self._jobs = Worker("jobs", self.say)
         self._progress = (0, 0)
+        self._heap = Heap()
+        viewer.layers.events.removed.connect(self._heap.release)
         self._timer = QTimer(dock)
         self._timer.timeout.connect(self._poll)
         self._timer.start(_POLL_MS)
@@ -104,6 +107,7 @@ class Bench:
             action()
         except FaceAlignError as error:
             self.say(error)
+        self.canvas.flush()
 
     def run(self, work: Callable[[Progress], T], then: Callable[[T], object] | None = None) -> None:
         """Run `work(progress)` in a thread once all edits are saved, then `then(result)` here."""
@@ -141,6 +145,7 @@ class Bench:
             prompt.then(prompt.answers)
 
     def _poll(self) -> None:
+        self._heap.settle()
         if self._jobs.busy:
             try:
                 self._jobs.poll()
@@ -148,3 +153,4 @@ class Bench:
                 self.progressed.emit(self._progress if self._jobs.busy else None)
         if self._editor is not None:
             self._editor.poll()
+            self.canvas.flush()

@@ -2,7 +2,7 @@
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Layer
+from napari.layers import Image, Layer, Vectors
 from qtpy.QtCore import QObject, QTimer
 
 from ..labels import Points
@@ -17,13 +17,15 @@ _MARGIN = 0.125  # around an object, as a fraction of its size
 
 class Canvas:
     def __init__(self, viewer: Viewer, parent: QObject) -> None:
+        # napari imports much for its first layers. Pay for that now, not when a folder opens.
+        Image(np.zeros((2, 2))), Vectors(ndim=2)
         self.backdrop = Backdrop(viewer, parent)
         self.overlay = Overlay(viewer)
         self._viewer = viewer
         self._editor: Editor | None = None
         self._key: ImageKey | None = None
         self._awaits_object = False
-        self._on_object = False
+        self._on_object = self._framing = False
         self._prepared: list[Layer] = []
         self._prepared_for: Editor | None = None
         # One gesture may change the session several times, but is drawn only once.
@@ -59,6 +61,12 @@ class Canvas:
     def up_to_date(self) -> bool:
         return not self._redraw.isActive()
 
+    def flush(self) -> None:
+        """Draw now what is outdated, so that the dock and the canvas reach the screen together."""
+        if not self.up_to_date:
+            self._redraw.stop()
+            self.draw()
+
     def hide_layers(self) -> None:
         """Between projects the layers are kept, since napari may crash if they come and go."""
         for layer in self.layers:
@@ -78,10 +86,13 @@ class Canvas:
                 self.overlay.draw(editor)
             return
         self.backdrop.show(editor.session, page.picture)
-        self.overlay.draw(editor)
-        if self.layers != self._prepared or editor is not self._prepared_for:
+        if len(self.layers) < 3 or editor is not self._prepared_for:
+            self.overlay.draw(editor)
             self._prepared_for = editor
             self._prepare_layers()
+        elif self.layers != self._prepared:
+            self._prepare_layers()
+        self._framing = True  # the overlay takes up the new zoom as it is drawn
         if page.key != self._key:
             self._key, self._awaits_object = page.key, page.content.provisional
             self.overlay.set_visible(True)
@@ -90,6 +101,8 @@ class Canvas:
             self._awaits_object = False
             if editor.record and editor.record.model_version and not editor.dragging:
                 self.frame(on_object=True)
+        self._framing = False
+        self.overlay.draw(editor)
 
     def frame_next(self) -> None:
         """Frame the object when the page is next drawn."""
@@ -135,7 +148,8 @@ class Canvas:
 
     def _zoomed(self) -> None:
         if self._editor is not None:
-            self.overlay.zoomed()
+            if not self._framing:
+                self.overlay.zoomed()
             self.backdrop.zoomed()
 
     def _prepare_layers(self) -> None:

@@ -70,13 +70,17 @@ class Overlay:
         selected = active & (landmark == chosen)
         shown = np.isfinite(shapes[..., 0]).ravel()
         layer = self._points_layer()
-        _move(layer, to_napari(shapes.reshape(-1, 2)[shown]))
-        style = np.array([states, active, selected], np.uint8)[:, shown]
-        if style.tobytes() != self._style and shown.any():
-            with layer.events.blocker_all():  # or napari rebuilds the markers for each property
+        data = to_napari(shapes.reshape(-1, 2)[shown])
+        if data.shape != layer.data.shape:
+            layer.data = data
+        style = np.array([states, active, selected], np.uint8)[:, shown].tobytes()
+        with layer.events.blocker_all():  # or napari rebuilds the markers for each property
+            layer.data[:] = data
+            if style != self._style and shown.any():
                 self._restyle(layer, states[shown], active[shown], selected[shown], len(schema))
-            layer.refresh(thumbnail=False, extent=False, highlight=False)
-        self._style = style.tobytes()
+            self.zoomed()
+        self._style = style
+        _refresh(layer)
 
     def zoomed(self) -> None:
         """Keep sizes constant on screen."""
@@ -107,12 +111,11 @@ class Overlay:
     ) -> None:
         colours = _COLOURS[states]
         colours[:, 3] = np.where(active, 1, 0.55)
-        layer.face_color = colours
-        layer.border_color = np.where(selected[:, None], (1, 1, 1, 1), (0, 0, 0, 0.8))
+        layer.face_color[:] = colours
+        layer.border_color[:] = np.where(selected[:, None], (1, 1, 1, 1), (0, 0, 0, 0.8))
         layer.symbol = _SYMBOLS[states]
         usual = 10 if count <= 30 else 8 if count <= 100 else 7
         self._screen_sizes = _SIZES[states] * np.where(selected, 14, usual)
-        self.zoomed()
 
     def _draw_edges(self, lines: Points) -> None:
         lines = to_napari(lines[np.isfinite(lines).all(axis=(1, 2))])
@@ -122,7 +125,11 @@ class Overlay:
                 ndim=2, name="Edges", vector_style="line", edge_color="white", opacity=0.55
             )
             self._viewer.add_layer(self.edges)
-        _move(self.edges, lines)
+        if lines.shape != self.edges.data.shape:
+            self.edges.data = lines
+        elif not np.array_equal(lines, self.edges.data):
+            self.edges.data[:] = lines
+            _refresh(self.edges)
 
     def _points_layer(self) -> PointsLayer:
         if self.points is None or self.points not in self._viewer.layers:
@@ -132,10 +139,6 @@ class Overlay:
         return self.points
 
 
-def _move(layer: Layer, data: Points) -> None:
-    if data.shape != layer.data.shape:
-        layer.data = data
-    elif not np.array_equal(data, layer.data):
-        # Setting `data` would also redo the thumbnail and the viewer's axes, at thrice the cost.
-        layer.data[:] = data
-        layer.refresh(thumbnail=False, extent=False, highlight=False)
+def _refresh(layer: Layer) -> None:
+    """Show data that was changed in place, which costs a third of setting it."""
+    layer.refresh(thumbnail=False, extent=False, highlight=False)

@@ -25,15 +25,14 @@ class Refitter:
 
     @property
     def busy(self) -> bool:
-        return self._worker.busy
+        return self._worker.busy or self._waiting is not None
 
     def follow(self, instance: int, *, saved: bool) -> None:
         """Refit an instance. If its edit is already `saved`, the result joins that edit."""
         if saved:
             self.cancel()
         if self._session.settings["follow"] is not False:
-            self._waiting = (instance, saved)
-            self._start()
+            self._waiting = (instance, saved)  # until `poll`, so that the gesture is drawn first
 
     def run(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Do other work for the page, unless it is edited or left first."""
@@ -53,9 +52,11 @@ class Refitter:
 
     def _start(self) -> None:
         session, page = self._session, self._session.page
-        if self._waiting is None or self._worker.busy or page is None or page.picture is None:
+        if self._waiting is None or self._worker.busy:
             return
         (instance, saved), self._waiting = self._waiting, None
+        if page is None or page.picture is None:
+            return
         record, guide = page.records[instance], page.guides.get(instance)
         model, pixels = session.model, page.picture.pixels
         if not (record.states == State.PROPOSED).any():

@@ -83,7 +83,7 @@ class Session:
         self.trainer.poll()
         self._pages.poll(None if self._changing else self.model)
         self._show()
-        if self.page is not None:
+        if self.page is not None and not self._pages.busy:
             self.catalogue.scan_once()
         if was_saving and not self.saver.pending:
             self.status_changed.emit()

@@ -1,6 +1,7 @@
 """Start, watch and restart the training process."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _FLAGS = 0
 if sys.platform == "win32":
     _FLAGS = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NO_WINDOW
+_DELAY = 0.15  # seconds before learning, in which the next image reaches the screen
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0  # seconds before a restart
 
 
@@ -38,6 +40,7 @@ class Trainer:
         self._events: SimpleQueue[dict[str, Any]] = SimpleQueue()
         self._asked = self._answered = 0
         self._pause = _FIRST_PAUSE
+        self._send_at: float | None = None
         self._restart_at: float | None = None
         self._start()
 
@@ -52,13 +55,16 @@ class Trainer:
     def request(self) -> None:
         """Have the model catch up with the labels on disk."""
         self._asked += 1
-        assert self._process.stdin is not None
-        # A dead process is reported by the end of its output, and its successor is asked again.
-        with suppress(OSError, ValueError):
-            self._process.stdin.write(b"%d\n" % self._asked)
+        self._send_at = self._send_at or time.monotonic() + _DELAY
         self.changed.emit()
 
     def poll(self) -> None:
+        if self._send_at is not None and time.monotonic() > self._send_at:
+            self._send_at = None
+            assert self._process.stdin is not None
+            # A dead process is reported by the end of its output, and its successor is asked anew.
+            with suppress(OSError, ValueError):
+                self._process.stdin.write(b"%d\n" % self._asked)
         if self._restart_at is not None and time.monotonic() > self._restart_at:
             self._start()
         while not self._events.empty():
@@ -116,8 +122,9 @@ class Trainer:
         self._events.put({"died": last_words if crashed else f"exit code {process.returncode}"})
 
     def _load(self) -> dict[str, Any]:
-        from ..engine import load_model  # slow to import, so not on the window's thread
+        from ..engine import load_model, set_threads  # slow, so not on the window's thread
 
+        set_threads((os.cpu_count() or 1) - 1)  # proposals must leave a core for drawing
         try:
             return {"model": load_model(self._project.model_path)}
         except FaceAlignError as error:
