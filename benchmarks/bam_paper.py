@@ -20,6 +20,7 @@ from bam_trials import (
     MOST_ITERATIONS,
     NAMES,
     SHAPE_MODES,
+    TOLERANCE,
     TRIALS,
     displaced,
     rmse,
@@ -53,9 +54,10 @@ PLAIN = Settings(
     hard_negatives=0,
     shrinkage=1.0,
     iterations=MOST_ITERATIONS,
+    tolerance=TOLERANCE,
     by_landmark=False,
     grey_only=True,
-    plain_step=0.1,
+    plain_step=0.005,
 )
 CLASSIFIERS = (50, 100, 150)
 OCCLUSIONS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)  # side of a white square, over the face's width

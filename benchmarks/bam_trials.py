@@ -15,7 +15,7 @@ FACE_WIDTH = 40  # pixels, from the leftmost landmark to the rightmost
 SIDE = 96  # of the crop around a face
 SHAPE_MODES = 29
 POSE_SD = 0.1  # RMS radii; the paper gives its four pose modes no eigenvalue
-TRIALS = {0.2: 50, 0.6: 50, 1.0: 150, 1.3: 50, 1.6: 50}  # for each sigma
+TRIALS = {0.2: 40, 0.6: 40, 1.0: 120, 1.3: 40, 1.6: 40}  # for each sigma
 MOST_ITERATIONS, TOLERANCE = 55, 0.025
 
 

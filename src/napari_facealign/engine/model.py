@@ -74,9 +74,10 @@ class Model:
         """A model whose BAM has learned every label, once both families were tried on them."""
         if not (self.partner and self.behind):
             return self
+        seed = self.seed, len(self.ids)
         with serial_blas():
             partner = self.partner.caught_up(
-                self.schema, self.memory.labels, self.knowledge, self.method, self.seed
+                self.schema, self.memory.labels, self.knowledge, self.method, seed
             )
         return replace(self, partner=partner)
 

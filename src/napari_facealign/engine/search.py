@@ -18,6 +18,7 @@ MOST_STARTS = 6
 START_GAP = 0.25  # under the locator's best score
 MOST_FINALISTS = 3
 FINALIST_GAP = 0.22  # under the best hypothesis's rating
+JUDGED_GAP = 0.08  # likewise: only so close a call is worth the judge's time
 FINALIST_DISTANCE = 0.08  # shape units, mean over the landmarks
 
 # The search widens when its result scores under what is expected, and sooner if the locator
@@ -163,8 +164,12 @@ class Search:
                 lambda rival: cascade.advance(rival, pins), _finalists(rivals, rate)
             )
         rivals = [holder, *rivals] if holder else rivals
-        judge = self._judge if len(rivals) > 1 else None
-        return max(rivals, key=lambda rival: rate(rival) + (judge(rival) if judge else 0))
+        best = max(rivals, key=rate)
+        if judge := self._judge:
+            close = [rival for rival in rivals if rate(rival) > rate(best) - JUDGED_GAP]
+            if len(close) > 1:
+                return max(close, key=lambda rival: rate(rival) + judge(rival))
+        return best
 
 
 def _finalists(rivals: list[Estimate], rate: Callable[[Estimate], float]) -> list[Estimate]:

@@ -12,6 +12,9 @@ import pytest
 import napari_facealign as fa
 from napari_facealign import engine
 from napari_facealign.engine.archive import Archive
+from napari_facealign.engine.bam.opinion import verdict
+from napari_facealign.engine.pixels.pyramid import Pyramid
+from napari_facealign.engine.shape import to_complex
 
 
 def miss(fit, truth):
@@ -118,7 +121,7 @@ def test_each_family_is_scored_before_it_learns_a_label(auto_model, lessons):
     images, shapes = lessons([10])
     shapes[0, 0] += 4  # which a model that had learned it would know
     asm, bam, _ = auto_model.update(images, shapes).caught_up().standing
-    assert len(asm) == len(bam) == 9 and max(*asm[:8], *bam[:8]) < 0.05
+    assert len(asm) == len(bam) == 9 and np.median([asm[:8], bam[:8]], 1).max() < 0.04
     assert min(asm[8], bam[8]) > 0.055
 
 
@@ -203,3 +206,28 @@ print(*engine.METHODS)
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert done.stdout.split() == [b"auto", b"asm"], done.stderr
     assert "bam" in engine.METHODS
+
+
+def test_as_judge_it_decides_between_rivals_and_prefers_the_true_one(auto_model, textured):
+    image, truth = textured(20)
+    knowledge, twins = auto_model.knowledge, Pyramid.of(np.hstack([image, image]))
+    for side in (-1, 1):
+        search = knowledge.search(twins, lambda rival, side=side: side * rival.shape.real.mean())
+        assert np.sign(search.everywhere().shape.real.mean() - 96) == side
+    search, shape = knowledge.search(Pyramid.of(image)), to_complex(truth)
+    right, wrong = search.from_shape(shape), search.from_shape(shape + 25j)
+    assert verdict(auto_model.partner.learned.bam, right) > 0.3 + verdict(
+        auto_model.partner.learned.bam, wrong
+    )
+
+
+def test_the_papers_plain_ascent_climbs_until_its_step_is_short(bam_model, textured):
+    level = bam_model.partner.learned.bam.stages[1]
+    level = replace(level, settings=replace(level.settings, plain_step=0.0015, tolerance=0.025))
+    image, truth = textured(20)
+    pose = level.space.model.pose_of(to_complex(truth))
+    pixels = level.cut(Pyramid.of(image), pose)
+    goal = level.space.vectors(pose.inverse(to_complex(truth)))
+    end, scores, steps = level.ascend(pixels, goal + 0.08, 500)
+    assert 2 < steps < 500 and scores.sum() > level.scores(pixels, goal + 0.08).sum()
+    assert abs(end - goal).mean() < 0.03

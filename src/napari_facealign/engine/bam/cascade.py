@@ -61,7 +61,7 @@ class Bam:
         def learn_level(index: int) -> Level:
             rng = np.random.default_rng([*seed, index])
             old = olds[index].classifiers if index < len(olds) else Classifiers.none(parts)
-            level = Level.of(space, settings, resolutions[index], old)
+            level = Level(space, settings, resolutions[index], old)
             if not old.rounds:
                 first = round(FIRST_SHARE * rounds)
                 level = improved(level, lesson.views(rng, frames), np.r_[:0], first, rng)

@@ -23,7 +23,6 @@ FRAME_MARGIN = 4  # and this many pixels besides the features' reach
 
 WEIGHT = 1.0  # of the score, against the shape prior
 CURVATURE = 0.6  # of a landmark's log odds, per squared pixel
-TOLERANCE = 0.025  # pixels: the paper's stopping rule
 
 
 @dataclass(frozen=True)
@@ -31,19 +30,18 @@ class Level:
     space: Space
     settings: Settings
     resolution: int
-    frame: Frame
-    mesh: Mesh
     classifiers: Classifiers
 
-    @classmethod
-    def of(
-        cls, space: Space, settings: Settings, resolution: int, classifiers: Classifiers
-    ) -> "Level":
-        mean, reach = space.model.mean, settings.reach
-        room = np.minimum(FRAME_SDS * space.model.sd, WIDEST) @ [1, 1j]
-        frame = Frame.around(np.r_[mean - room, mean + room], resolution, reach + FRAME_MARGIN)
-        mesh = Mesh.of(mean, space.model.seen, frame, reach)
-        return cls(space, settings, resolution, frame, mesh, classifiers)
+    @cached_property
+    def frame(self) -> Frame:
+        model, margin = self.space.model, self.settings.reach + FRAME_MARGIN
+        room = np.minimum(FRAME_SDS * model.sd, WIDEST) @ [1, 1j]
+        return Frame.around(np.r_[model.mean - room, model.mean + room], self.resolution, margin)
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        model = self.space.model
+        return Mesh.of(model.mean, model.seen, self.frame, self.settings.reach)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -53,13 +51,14 @@ class Level:
     @cached_property
     def climb(self) -> Climb:
         resolution, size = float(self.resolution), 2 * len(self.space.opposite)
-        if step := self.settings.plain_step:
+        tolerance = self.settings.tolerance
+        if step := self.settings.plain_step * size / 2:
             rows = np.linalg.qr(self.space.basis.T)[0].T * np.sqrt(step) / resolution
             flat = Matrix(np.zeros(size), np.zeros((0, size)), 1.0)
             steps = flat._replace(rows=np.ascontiguousarray(rows))
-            return Climb(resolution, 1.0, flat, steps, TOLERANCE, True)
+            return Climb(resolution, 1.0, flat, steps, tolerance, True)
         weight = WEIGHT * self.settings.shrinkage
-        return Climb(resolution, weight, self.space.precision, self.steps(1.0), TOLERANCE, False)
+        return Climb(resolution, weight, self.space.precision, self.steps(1.0), tolerance, False)
 
     def steps(self, firmness: Array | float) -> Matrix:
         """The covariance of a fit whose coordinates are held this firmly, 1 being typical."""

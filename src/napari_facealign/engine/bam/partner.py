@@ -68,7 +68,12 @@ class Partner:
         return Partner(learned, record.without(gone) if gone & record.ids else record)
 
     def caught_up(
-        self, schema: Schema, labels: Sequence[Label], knowledge: Knowledge, method: str, seed: int
+        self,
+        schema: Schema,
+        labels: Sequence[Label],
+        knowledge: Knowledge,
+        method: str,
+        seed: Sequence[int],
     ) -> "Partner":
         """Try both families on the labels that are new to BAM, and then learn them."""
         old, new = self.learned, self.unlearned(labels)
@@ -86,7 +91,7 @@ class Partner:
             trials += [trial for trial, _ in results]
             record = record.followed_by([contest for _, contest in results])
         space = Space.learn(model, lesson.shapes, lesson.mirror_order, method == "sc-bam")
-        bam = Bam.learn(lesson, space, Settings(), (seed, len(labels)), old.bam if old else None)
+        bam = Bam.learn(lesson, space, Settings(), seed, old.bam if old else None)
         learned = Learned(bam, Calibration.learn(labels, trials), ids, knowledge)
         return Partner(learned, record).prepared()
 

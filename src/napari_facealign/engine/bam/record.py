@@ -83,17 +83,18 @@ class Record:
         if len(told) < FEWEST_CONTESTS:
             return np.zeros(1 + OPINIONS)
         _, _, *columns = zip(*told, strict=True)
-        odds, opinions, dragged = map(np.concatenate, columns)
-        known = np.isfinite(dragged)
-        odds, opinions, signs = odds[known], opinions[known], 1 - 2 * dragged[known]
-        centre = opinions.mean(0)
+        odds, opinions, dragged = map(np.array, columns)
+        known, signs = np.isfinite(dragged), 1 - 2 * np.nan_to_num(dragged)
+        centre = opinions[known].mean(0)
 
-        def loss(weights: Array) -> float:
-            misfit = np.logaddexp(0, signs * (odds + (opinions - centre) @ weights)).sum()
-            return float(misfit + OPINION_PRECISION * weights @ weights / 2)
+        def losses(weights: Array) -> Array:
+            misfits = np.logaddexp(0, signs * (odds + (opinions - centre) @ weights))
+            return np.asarray((known * misfits).sum(1))
 
-        weights = minimize(loss, np.zeros(OPINIONS)).x
-        return np.asarray(np.r_[-centre @ weights, weights])
+        silent = np.zeros(OPINIONS)
+        weights = minimize(lambda w: losses(w).sum() + OPINION_PRECISION * w @ w / 2, silent).x
+        proven = _proven(losses(silent) - losses(weights))
+        return np.asarray(np.r_[-centre @ weights, weights] * proven)
 
 
 def _proven(gains: Array) -> bool:

@@ -21,7 +21,10 @@ class Settings:
     hard_negatives: int = 16  # ascents whose ends join the negatives
     shrinkage: float = 0.15  # of a weak classifier's effect on the boosting weights
     steepness: float = 1.0  # of the arctangent, per standard deviation of its feature
-    iterations: int = 14  # at most, on each level
+    iterations: int = 10  # at most, on each level
+    tolerance: float = 0.1  # the ascent stops at a step this short: pixels, RMS over the landmarks
     by_landmark: bool = True  # otherwise one strong classifier judges the whole shape
     grey_only: bool = False
-    plain_step: float = 0  # if set: gradient ascent with this step, and no shape prior
+    plain_step: float = (
+        0  # if set: gradient ascent with this step for each landmark, and no shape prior
+    )

@@ -83,7 +83,7 @@ def get_learned(archive: Archive, schema: Schema) -> tuple[Bam, Calibration, fro
     space = Space(Prior(model), _get_constraint(part, landmarks), schema.mirror_order())
     settings = Settings(resolutions=resolutions, reach=reach)
     levels = tuple(
-        Level.of(space, settings, resolution, _get_classifiers(part, index, landmarks, reach))
+        Level(space, settings, resolution, _get_classifiers(part, index, landmarks, reach))
         for index, resolution in enumerate(resolutions)
     )
     if len(rounds := {level.classifiers.rounds for level in levels}) > 1:
