@@ -142,7 +142,10 @@ def _diagnosed(evidence: Evidence, suspicion: Points) -> Suspect:
     traded = np.linalg.norm(points - expected[worst], axis=1)
     traded += np.linalg.norm(expected - points[worst], axis=1)
     gain = np.nan_to_num(_MUCH_LESS * 2 * np.minimum(apart, apart[worst]) - traded)
-    if _is_mirrored(expected, points):
+    # A model that had to look elsewhere may itself have taken the object for its mirror image.
+    shift = np.hypot(*np.nanmean(points - expected, axis=0))
+    in_place = shift < _WHOLE_SHAPE_OFF * np.sqrt(expected.var(axis=0).sum())
+    if in_place and _is_mirrored(expected, points):
         fault = Fault.MIRRORED
     elif _is_elsewhere(distance):
         fault = Fault.ELSEWHERE
