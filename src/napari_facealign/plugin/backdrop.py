@@ -78,10 +78,9 @@ class Backdrop(QObject):
             self.layer = given[0] if given else self._viewer.add_image(pixels, **LAYER)
             self.layer.events.contrast_limits.connect(self._keep_contrast)
             self.layer.events.gamma.connect(self._keep_contrast)
-        if (self.layer.data.shape, self.layer.data.dtype) == (pixels.shape, pixels.dtype) and (
-            self.layer.data is self._buffer
-        ):
-            self.layer.data[:] = pixels  # far cheaper for napari than new data
+        buffer = self._buffer if self.layer.data is self._buffer else None
+        if buffer is not None and (buffer.shape, buffer.dtype) == (pixels.shape, pixels.dtype):
+            buffer[:] = pixels  # far cheaper for napari than new data
             self.layer.refresh(thumbnail=False, extent=False)
         else:
             is_quick = self._picture is not None and pixels is self._picture.levels[-1]
