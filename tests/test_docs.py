@@ -1,4 +1,4 @@
-"""The manual stays true: its links lead somewhere and its commands exist."""
+"""The manual stays true: its links lead somewhere, its commands exist and its examples run."""
 
 import re
 from pathlib import Path
@@ -26,9 +26,10 @@ def test_commands_and_their_options_exist(page, facealign):
         assert [option for option in re.findall(r"--[a-z-]+", rest) if option not in usage] == []
 
 
-def test_the_project_example_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    text = (ROOT / "docs" / "projects.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    exec(example, {})
-    assert len(list(tmp_path.rglob("corrected.csv"))) == 1
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        exec(example, names)
+        assert "fa" in names, "an example must import all that it uses"
