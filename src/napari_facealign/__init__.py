@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from .labels import Labels as Labels
     from .labels import Schema as Schema
     from .labels import State as State
-    from .workflow.augmenting import augment as augment
     from .project import Project as Project
+    from .workflow.augmenting import augment as augment
 
 # Each name loads on first use, so that importing the package costs almost nothing.
 _HOMES = {

@@ -1,5 +1,6 @@
 """What the search, the confidence and a fit need of either family, the ASM or BAM."""
 
+from functools import cached_property
 from typing import Any, Protocol
 
 from .asm.inference import Posterior, Prior
@@ -28,6 +29,24 @@ class Estimate(Protocol):
     def to_image(self, points: Array) -> Array: ...
     def from_image(self, points: Array) -> Array: ...
     def found_at(self, shape: Array) -> Array: ...
+
+
+class InImage:
+    """What the estimates of both families share: the way between shape units and the image."""
+
+    pyramid: Pyramid
+    pose: Pose
+
+    @cached_property
+    def fitted_pose(self: Any) -> Pose:
+        pose: Pose = self.prior.shape_model.pose_of(self.shape, self.pose.scale)
+        return pose
+
+    def to_image(self, points: Array) -> Array:
+        return self.pyramid.reflect(self.pose(points))
+
+    def from_image(self, points: Array) -> Array:
+        return self.pose.inverse(self.pyramid.reflect(points))
 
 
 class Aligner(Protocol):

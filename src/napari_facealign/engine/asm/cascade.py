@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy import float32
 
+from ..aligner import InImage
 from ..lesson import Lesson
 from ..pixels.pyramid import Pyramid
 from ..runtime import Array, parallel_map
@@ -41,7 +42,7 @@ OUTLIER_RESPONSE = 0.022
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class Hypothesis(InImage):
     """One explanation of an image, after one or more stages."""
 
     pyramid: Pyramid
@@ -60,16 +61,6 @@ class Hypothesis:
     def shape(self) -> Array:
         """In the pyramid's pixels."""
         return self.pose(self.posterior.shape)
-
-    @cached_property
-    def fitted_pose(self) -> Pose:
-        return self.prior.shape_model.pose_of(self.shape, self.pose.scale)
-
-    def to_image(self, points: Array) -> Array:
-        return self.pyramid.reflect(self.pose(points))
-
-    def from_image(self, points: Array) -> Array:
-        return self.pose.inverse(self.pyramid.reflect(points))
 
     def found_at(self, shape: Array) -> Array:
         """(K,) responses of all the stages together, at a shape in shape units."""

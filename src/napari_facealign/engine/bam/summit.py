@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..aligner import InImage
 from ..asm.inference import Posterior, Prior, round_sites
 from ..pixels.pyramid import Pyramid
 from ..runtime import Array
@@ -19,7 +20,7 @@ CLIMB_SHARE = 0.5  # of a refit; the rest only carries the pins' corrections to 
 
 
 @dataclass(frozen=True)
-class Summit:
+class Summit(InImage):
     pyramid: Pyramid
     pose: Pose  # of the latest frame, in the pyramid's pixels
     level: Level
@@ -70,16 +71,6 @@ class Summit:
     def shape(self) -> Array:
         """In the pyramid's pixels."""
         return self.pose(self.level.space.shape(self.vector))
-
-    @cached_property
-    def fitted_pose(self) -> Pose:
-        return self.prior.shape_model.pose_of(self.shape, self.pose.scale)
-
-    def to_image(self, points: Array) -> Array:
-        return self.pyramid.reflect(self.pose(points))
-
-    def from_image(self, points: Array) -> Array:
-        return self.pose.inverse(self.pyramid.reflect(points))
 
     def found_at(self, shape: Array) -> Array:
         """(K,) chances at a shape in shape units."""
