@@ -134,7 +134,12 @@ class Lesson:
     @property
     def novelty(self) -> float:
         """The share of the views that are new."""
-        return len(self.new_views) / max(1, len(self.old_views) + len(self.new_views))
+        return len(self.new_views) / max(1, len(self.crops))
+
+    @property
+    def cropped_share(self) -> float:
+        """The share of the sightings that have a crop."""
+        return len(self.crops) / len(self.shapes)
 
     def views(self, rng: np.random.Generator, count: int, share: float = 1) -> list[View]:
         """One view for each of `count` frames, for trees that make up `share` of a forest."""

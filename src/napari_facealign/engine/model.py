@@ -231,6 +231,6 @@ def _lesson(
 ) -> Lesson:
     facing = previous.shape_model.mean if previous else None
     lesson = Lesson.prepare(schema, memory.labels, new, inputs.exactly(len(new), images), facing)
-    if not (previous or lesson.old_views or lesson.new_views):
+    if not (previous or lesson.crops):
         raise FaceAlignError("The model has no image left to learn from. Train a new one.")
     return lesson

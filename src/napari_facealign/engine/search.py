@@ -166,7 +166,8 @@ class Search:
         rivals = [holder, *rivals] if holder else rivals
         best = max(rivals, key=rate)
         if judge := self._judge:
-            close = [rival for rival in rivals if rate(rival) > rate(best) - JUDGED_GAP]
+            least = rate(best) - JUDGED_GAP
+            close = [rival for rival in rivals if rate(rival) > least]
             if len(close) > 1:
                 return max(close, key=lambda rival: rate(rival) + judge(rival))
         return best

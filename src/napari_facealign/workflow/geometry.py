@@ -13,21 +13,14 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..labels import FaceAlignError, Points, Schema
+from ..labels.plane import to_complex, to_xy
 
 _REACH = 0.5  # of a bend, in RMS radii
 _MIRROR_TOLERANCE = 0.08  # RMS radii between a typical point and its partner's reflection
 
 
-def _complex(points: Points) -> NDArray[np.complex128]:
-    return np.asarray(points[:, 0] + 1j * points[:, 1])
-
-
-def _real(points: NDArray[np.complex128]) -> Points:
-    return np.column_stack([points.real, points.imag])
-
-
 def _normalised(points: Points) -> NDArray[np.complex128]:
-    shape = _complex(points - np.nanmean(points, axis=0))
+    shape = to_complex(points - np.nanmean(points, axis=0))
     return np.asarray(shape / (np.sqrt(np.nanmean(abs(shape) ** 2)) or 1.0))
 
 
@@ -44,8 +37,8 @@ def bend(points: Points, pins: Mapping[int, Points], *, rigidity: float = 1e4) -
         distance = abs(shape[:, None] - shape[held]) / _REACH
         kernel = rigidity * (rigidity + shape[:, None] * shape[held].conj())
         kernel += (1 + distance) * np.exp(-distance)  # Matérn: a Gaussian would overshoot
-        pulls = _complex(np.array([pins[index] for index in held]) - points[held])
-        bent += _real(kernel @ np.linalg.solve(kernel[held] + 1e-3 * np.eye(len(held)), pulls))
+        pulls = to_complex(np.array([pins[index] for index in held]) - points[held])
+        bent += to_xy(kernel @ np.linalg.solve(kernel[held] + 1e-3 * np.eye(len(held)), pulls))
     for index, position in pins.items():
         bent[index] = position
     return bent
@@ -54,10 +47,10 @@ def bend(points: Points, pins: Mapping[int, Points], *, rigidity: float = 1e4) -
 def turn(points: Points, start: Points, end: Points) -> Points:
     """Turn and scale a shape about its centre, so that what was at `start` comes to `end`."""
     centre = np.nanmean(points, axis=0)
-    before, after = _complex(np.array([start, end]) - centre)
+    before, after = to_complex(np.array([start, end]) - centre)
     if not before or not after:
         return points
-    return np.asarray(_real(_complex(points - centre) * after / before) + centre)
+    return np.asarray(to_xy(to_complex(points - centre) * after / before) + centre)
 
 
 def spread_landmarks(points: Points, count: int = 3) -> list[int]:
@@ -76,11 +69,11 @@ def suggest_mirror(points: Points) -> list[tuple[int, int]]:
     if len(present) < 3:
         return []
     shape = _normalised(points)[present]
-    tree = KDTree(_real(shape))
+    tree = KDTree(to_xy(shape))
     # The upright axis comes first and wins ties, as on a rectangle.
-    reflections = [_real(-shape.conj() * np.exp(1j * np.radians(a))) for a in range(360)]
+    reflections = [to_xy(-shape.conj() * np.exp(1j * np.radians(a))) for a in range(360)]
     best = min(reflections, key=lambda other: round(float(tree.query(other)[0].mean()), 6))
-    cost = cdist(best, _real(shape), "sqeuclidean")
+    cost = cdist(best, to_xy(shape), "sqeuclidean")
     rows, partner = linear_sum_assignment(cost)
     if np.sqrt(cost[rows, partner]).mean() > _MIRROR_TOLERANCE:
         return []

@@ -90,8 +90,7 @@ class Cascade:
         inherited = min(previous.inherited, total) if previous else 0
         if inherited:
             # New trees get no more votes than their share of the labels.
-            with_crops = (len(lesson.old_views) + len(lesson.new_views)) / len(lesson.shapes)
-            total = int(np.ceil(total * with_crops))
+            total = int(np.ceil(total * lesson.cropped_share))
         elif previous and (previous.prior.shape_model.seen != shape_model.seen).any():
             share = 1  # a landmark's first label changes what a shape unit is
         olds = previous.stages if previous else ()

@@ -53,8 +53,10 @@ class Bam:
         inherited = min(previous.inherited, rounds) if previous else 0
         if inherited:
             # New classifiers get no more say than their share of the labels.
-            with_crops = (len(lesson.old_views) + len(lesson.new_views)) / len(lesson.shapes)
-            rounds, resolutions = int(np.ceil(rounds * with_crops)), [o.resolution for o in olds]
+            rounds, resolutions = (
+                int(np.ceil(rounds * lesson.cropped_share)),
+                [o.resolution for o in olds],
+            )
         share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
         frames = int(np.clip(len(lesson.new_views), settings.frames, 2 * settings.frames))
 

@@ -80,7 +80,7 @@ class Partner:
         model = knowledge.shape_model
         lesson = Lesson.again(schema, labels, {label.id for label in new}, model.mean)
         ids = frozenset(label.id for label in labels)
-        if not (lesson.new_views or lesson.old_views) or (old and not lesson.new_views):
+        if not lesson.crops or (old and not lesson.new_views):
             # Nothing in the new labels can be trusted.
             return replace(self, learned=old and replace(old, ids=ids, rival=knowledge))
         if old and not old.bam.inherited and (old.bam.prior.shape_model.seen != model.seen).any():

@@ -32,8 +32,9 @@ class Locator:
     def learn(
         cls, lesson: Lesson, rng: np.random.Generator, previous: "Locator | None"
     ) -> "Locator":
-        views = len(lesson.old_views) + len(lesson.new_views)
-        if previous and views < min(FEWEST_VIEWS_TO_RELEARN, len(previous.poses.scales)):
+        if previous and len(lesson.crops) < min(
+            FEWEST_VIEWS_TO_RELEARN, len(previous.poses.scales)
+        ):
             template = previous.template
         else:
             template = Template.learn(lesson.mean.points, lesson.views(rng, FRAMES), rng)

@@ -7,8 +7,8 @@ it: they rule at first, and fade as labels come in. Lengths are in shape units.
 import numpy as np
 from numpy import float32
 
+from ...labels.plane import to_xy
 from ..runtime import Array
-from .pose import to_xy
 
 # Kinds of smooth deformation, as a length and the variance that they have with one label.
 BROAD = (1.0, 0.056)  # scaled by how much the labels vary

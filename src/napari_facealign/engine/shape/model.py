@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh
 
+from ...labels.plane import to_complex, to_xy
 from ..runtime import Array
 from . import covariance
-from .pose import Pose, fit_pose, to_complex, to_xy
+from .pose import Pose, fit_pose
 from .procrustes import MeanShape
 
 MOST_MODES = 384  # the rest of the variance is given to each landmark on its own

@@ -31,16 +31,6 @@ class Pose(NamedTuple):
         return float(abs(self.scale))
 
 
-def to_complex(xy: Any) -> Array:
-    """(..., 2) real to (...) complex, as a copy."""
-    return np.array(xy, float, order="C").view(complex)[..., 0]
-
-
-def to_xy(points: Array) -> Array:
-    """(...) complex to (..., 2) real, as a copy."""
-    return np.array(points, complex, order="C")[..., None].view(float)
-
-
 def bounds(points: Array) -> tuple[complex, complex]:
     """The low and the high corner of the box around the points that are not NaN."""
     seen = points[np.isfinite(points)]

@@ -9,6 +9,7 @@ from qtpy.QtCore import QPointF, Qt
 from qtpy.QtGui import QColor, QImage, QPainter, QPen
 
 from ...labels import Points, State
+from ...labels.plane import to_complex
 from ...workflow.picture import Picture
 from ..loupe import to_image
 from ..overlay import LOOKS
@@ -31,7 +32,7 @@ class Tile(NamedTuple):
 
 def draw_tile(picture: Picture, shapes: Points, style: Style) -> Tile:
     """The crop holds all of the (N, K, 2) `shapes`, and is turned to suit the first."""
-    points = shapes[..., 0] + 1j * shapes[..., 1]
+    points = to_complex(shapes)
     turn = _turn(points[0], style.reference)
     turned = points[np.isfinite(points)] / turn
     if len(turned) < 2:  # nothing to frame, so show the whole image
