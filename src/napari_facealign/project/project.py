@@ -1,166 +1,32 @@
 """A folder of images and its labels."""
 
-import json
-import os
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from ..images import Pixels, find_images, natural_key, read_image
-from ..labels import FaceAlignError, Labels, Points, Schema, State
+from ..labels import Labels, Points, State
 from . import files, imports, instances, rechecks
-from .backups import RollingBackups, list_backups
-from .database import Database
-from .errors import ConflictError, DamagedProjectError, ProjectError
+from .base import ProjectBase
+from .errors import ConflictError
 from .instances import CURRENT
-from .landmarks import Landmarks, read_landmarks, selected, write_landmarks
-from .location import MODEL_NAME, locate, side_folder, start_file
 from .overview import Effort, Summary, summarise
-from .record import ImageDetails, ImageKey, Record
-from .rows import from_json, to_record
+from .record import ImageDetails, ImageKey, Record, as_key
+from .rows import to_record
 from .scan import ScanReport, reconcile
 
 _BATCH = 500  # instances read in one transaction, so that a long read never blocks a writer
 _TRAINABLE = "stamp IS NOT NULL AND NOT skipped AND NOT replaced"
 
 
-class Project:
+class Project(ProjectBase):
     """The labels of one folder. Any thread may call it, and each write is on disk when it returns.
 
     `path` is the folder or its project file. A folder with no project gets one, unless
     `create` is false. An image is named by an `ImageKey`, or by its relative path alone.
     """
-
-    def __init__(self, path: str | os.PathLike[str], *, create: bool = True) -> None:
-        self.folder, self.path = locate(path)
-        if not self.path.exists():
-            if not create:
-                raise ProjectError(f"{self.folder} has no project yet. Label or import something.")
-            self.path = start_file(self.folder, self.path)
-        elif self.path.stat().st_size == 0 and list_backups(self.path):
-            raise DamagedProjectError.at(self.path, "it is empty")
-        self._database = Database(self.path)
-        self._backups = RollingBackups(self._database)
-        self._seen: dict[ImageKey, int] = {}  # the work on each image when it was last loaded
-        self._landmarks: Landmarks
-        try:
-            self.refresh()
-        except FaceAlignError:
-            self._database.close()
-            raise
-
-    def close(self) -> None:
-        self._backups.finish()
-        self._database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Make the writes inside one: all reach the disk together, or none does."""
-        with self._writing():
-            yield
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        before = None
-        try:
-            with self._database.writing() as db:
-                before = self._landmarks, self._seen.copy()
-                yield db
-        except BaseException:
-            if before is not None:
-                self._landmarks, self._seen = before
-            raise
-        if not self._database.in_transaction():
-            self._backups.note_change()
-
-    @property
-    def model_path(self) -> Path:
-        """Where the project's model is cached."""
-        with suppress(OSError):  # saving the model there will say what is wrong
-            side_folder(self.path).mkdir(exist_ok=True)
-        return side_folder(self.path) / MODEL_NAME
-
-    # Settings
-
-    def setting(self, name: str, default: Any = None) -> Any:
-        with self._database.reading() as db:
-            row = db.execute("SELECT json FROM setting WHERE name = ?", [name]).fetchone()
-            return default if row is None else from_json(row[0])
-
-    def set_setting(self, name: str, value: Any) -> None:
-        """Keep anything that JSON can hold."""
-        with self._database.writing() as db:  # not worth a backup
-            db.execute("REPLACE INTO setting VALUES (?, ?)", (name, json.dumps(value)))
-
-    @property
-    def position(self) -> ImageKey | None:
-        """The image to resume at."""
-        position = self.setting("position")
-        return None if position is None else ImageKey(*position)
-
-    @position.setter
-    def position(self, key: ImageKey) -> None:
-        self.set_setting("position", _key(key))
-
-    # Landmarks
-
-    @property
-    def schema(self) -> Schema:
-        """The landmarks, which are none in a new project. See `refresh`."""
-        return self._landmarks.schema
-
-    @property
-    def landmark_ids(self) -> tuple[int, ...]:
-        return self._landmarks.ids
-
-    def refresh(self) -> None:
-        """Take up other processes' changes to the landmarks. Labels are always read afresh."""
-        with self._database.reading() as db:
-            self._landmarks = read_landmarks(db)
-
-    def set_schema(self, schema: Schema, ids: Sequence[int | None] | None = None) -> None:
-        """Change the landmarks in any way. One that is left out keeps its points, unseen.
-
-        `ids` says which landmark each one is, with None for a new one; by default they are
-        matched by name. Passing an earlier `schema` and `landmark_ids` undoes any change.
-        """
-        with self._writing() as db:
-            if read_landmarks(db) != self._landmarks:
-                raise ConflictError("The landmarks were changed elsewhere. Reopen the project.")
-            if ids is None:
-                by_name = dict(zip(self.schema.landmarks, self.landmark_ids, strict=True))
-                ids = [by_name.get(name) for name in schema.landmarks]
-            self._landmarks = write_landmarks(db, schema, ids)
-
-    def add_landmark(self, name: str) -> None:
-        self.set_schema(
-            Schema([*self.schema.landmarks, name], self.schema.edges, self.schema.mirror)
-        )
-
-    def rename_landmark(self, index: int, name: str) -> None:
-        names = list(self.schema.landmarks)
-        names[index] = name
-        self.set_schema(Schema(names, self.schema.edges, self.schema.mirror), self.landmark_ids)
-
-    def select_landmarks(self, order: Sequence[int]) -> None:
-        """Keep the landmarks at these indices, in this order: it both reorders and removes."""
-        self.set_schema(selected(self.schema, order))
-
-    def removed_landmarks(self) -> dict[int, str]:
-        """Names by id. Giving such an id to `set_schema` brings its points back."""
-        with self._database.reading() as db:
-            return dict(db.execute("SELECT id, name FROM landmark WHERE position IS NULL"))
 
     # Images
 
@@ -184,23 +50,23 @@ class Project:
         return report
 
     def read_image(self, key: ImageKey | str) -> Pixels:
-        image, frame = _key(key)
+        image, frame = as_key(key)
         return read_image(self.folder / image, frame)
 
     def details(self, key: ImageKey | str) -> ImageDetails:
         with self._database.reading() as db:
-            return files.read_details(db, self.folder, _key(key))
+            return files.read_details(db, self.folder, as_key(key))
 
     def set_details(self, keys: Iterable[ImageKey | str], **details: Any) -> None:
         """Set any of `scale`, `unit`, `subject` and `skipped` on these images."""
         with self._writing() as db:
-            files.write_details(db, self.folder, map(_key, keys), details)
+            files.write_details(db, self.folder, map(as_key, keys), details)
 
     # The instances of one image
 
     def load(self, key: ImageKey | str) -> list[Record]:
         """The instances of an image, oldest first."""
-        key = _key(key)
+        key = as_key(key)
         with self._database.reading() as db:
             records = instances.read_records(db, self.landmark_ids, "path = ? AND frame = ?", key)
             self._seen[key] = instances.work_in(r.source[1] for r in records if r.source)
@@ -212,7 +78,7 @@ class Project:
         Saving what `load` gave earlier undoes everything since. Raises ConflictError if a person
         changed this image elsewhere after it was last loaded here.
         """
-        key, records = _key(key), list(records)
+        key, records = as_key(key), list(records)
         with self._writing() as db:
             stored = instances.read_rows(db, key)
             work = instances.work_in(stored)
@@ -242,7 +108,7 @@ class Project:
         """
         by_image = defaultdict(list)
         for record in records:
-            by_image[_key(record.key)].append(record)
+            by_image[as_key(record.key)].append(record)
         identities = self._identify(key.image for key in by_image)
         count = 0
         with self._writing() as db:
@@ -310,7 +176,7 @@ class Project:
             return summarise(db, self.landmark_ids)
 
     def summary(self, key: ImageKey | str) -> Summary:
-        key = _key(key)
+        key = as_key(key)
         with self._database.reading() as db:
             return summarise(db, self.landmark_ids, "path = ? AND frame = ?", key).get(
                 key, Summary()
@@ -381,7 +247,3 @@ class Project:
         """Each blind labelling, oldest first, as (the instance, the second attempt at it)."""
         with self._database.reading() as db:
             return rechecks.read_rechecks(db, self.landmark_ids)
-
-
-def _key(key: ImageKey | str) -> ImageKey:
-    return ImageKey(key) if isinstance(key, str) else ImageKey(key[0], int(key[1]))

@@ -30,6 +30,10 @@ class ImageKey(NamedTuple):
         return self.frame >= 0 and not leads_outside
 
 
+def as_key(key: ImageKey | str) -> ImageKey:
+    return ImageKey(key) if isinstance(key, str) else ImageKey(key[0], int(key[1]))
+
+
 class ImageDetails(NamedTuple):
     """What is known of an image apart from its instances."""
 
