@@ -13,6 +13,8 @@ import scipy.linalg  # noqa: F401  (its BLAS must be loaded before threadpoolctl
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from .sources import source_digest
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -33,6 +35,9 @@ def kernel(function: Function) -> Function:
 
     Plain threads spread the work: numba's own parallel loops abort when two threads enter them.
     """
+    # numba names the cache files after this. Left to itself, it notices changes only to the
+    # kernel's own file, and a process killed while saving can leave old code under a new index.
+    function.__qualname__ += f"_{source_digest(function.__code__.co_filename)}"
     options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     return cast(Function, numba.njit(**options)(function))
 
