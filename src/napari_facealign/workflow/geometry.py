@@ -4,13 +4,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
+import scipy  # its parts load on first use, and most runs need none of these
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import shortest_path
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from ..labels import FaceAlignError, Points, Schema
 from ..labels.plane import to_complex, to_xy
@@ -69,12 +64,12 @@ def suggest_mirror(points: Points) -> list[tuple[int, int]]:
     if len(present) < 3:
         return []
     shape = _normalised(points)[present]
-    tree = KDTree(to_xy(shape))
+    tree = scipy.spatial.KDTree(to_xy(shape))
     # The upright axis comes first and wins ties, as on a rectangle.
     reflections = [to_xy(-shape.conj() * np.exp(1j * np.radians(a))) for a in range(360)]
     best = min(reflections, key=lambda other: round(float(tree.query(other)[0].mean()), 6))
-    cost = cdist(best, to_xy(shape), "sqeuclidean")
-    rows, partner = linear_sum_assignment(cost)
+    cost = scipy.spatial.distance.cdist(best, to_xy(shape), "sqeuclidean")
+    rows, partner = scipy.optimize.linear_sum_assignment(cost)
     if np.sqrt(cost[rows, partner]).mean() > _MIRROR_TOLERANCE:
         return []
     mutual = rows[(rows < partner) & (partner[partner] == rows)]
@@ -84,8 +79,10 @@ def suggest_mirror(points: Points) -> list[tuple[int, int]]:
 def outline_between(schema: Schema, first: int, last: int) -> list[int]:
     """The landmarks from `first` to `last`: along the edges, or else in their own order."""
     ends = np.array(schema.edges, dtype=np.int32).reshape(-1, 2).T
-    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(schema),) * 2).tocsr()
-    _, towards = shortest_path(graph, directed=False, indices=last, return_predecessors=True)
+    graph = scipy.sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), (len(schema),) * 2)
+    _, towards = scipy.sparse.csgraph.shortest_path(
+        graph, directed=False, indices=last, return_predecessors=True
+    )
     numbered = [*range(first, last, 1 if last > first else -1), last]
     joined = set(map(frozenset, schema.edges))
     if towards[first] < 0 or joined.issuperset(map(frozenset, pairwise(numbered))):
@@ -103,7 +100,8 @@ def respace(points: Points) -> Points:
     along, distinct = np.unique(_lengths(points), return_index=True)
     if len(distinct) < 2:
         return points
-    curve = CubicSpline(along, points[distinct])(np.linspace(0, along[-1], 100 * len(points)))
+    spline = scipy.interpolate.CubicSpline(along, points[distinct])
+    curve = spline(np.linspace(0, along[-1], 100 * len(points)))
     lengths = _lengths(curve)
     steps = np.linspace(0, lengths[-1], len(points))
     spaced = np.column_stack([np.interp(steps, lengths, axis) for axis in curve.T])

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from ..memory import Id
 from ..runtime import Array
@@ -92,7 +92,9 @@ class Record:
             return np.asarray((known * misfits).sum(1))
 
         silent = np.zeros(OPINIONS)
-        weights = minimize(lambda w: losses(w).sum() + OPINION_PRECISION * w @ w / 2, silent).x
+        weights = scipy.optimize.minimize(
+            lambda w: losses(w).sum() + OPINION_PRECISION * w @ w / 2, silent
+        ).x
         proven = _proven(losses(silent) - losses(weights))
         return np.asarray(np.r_[-centre @ weights, weights] * proven)
 

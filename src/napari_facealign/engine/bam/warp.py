@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy import float32, int64, uint64
-from scipy.spatial import Delaunay, KDTree
 
 from ..pixels.frames import Frame
 from ..runtime import Array, kernel
@@ -44,8 +44,8 @@ class Mesh(NamedTuple):
         # mesh, and lets features straddle the outline.
         landmarks = np.flatnonzero(seen)
         inner, helpers = to_xy(points[landmarks]), to_xy(_helpers(points, reach + 2))
-        follows = np.r_[landmarks, landmarks[KDTree(inner).query(helpers)[1]]]
-        triangles = Delaunay(np.r_[inner, helpers])
+        follows = np.r_[landmarks, landmarks[scipy.spatial.KDTree(inner).query(helpers)[1]]]
+        triangles = scipy.spatial.Delaunay(np.r_[inner, helpers])
         which = triangles.find_simplex(rest)
         affine = triangles.transform[which]
         two = np.einsum("...ij,...j", affine[..., :2, :], rest - affine[..., 2, :])
