@@ -1,5 +1,7 @@
 """The list of commands, and how they fail."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -36,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # On Windows, redirected output has a code page that cannot spell every file name.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # the last collection would spend 0.3 s on numba's objects
     try:
         app(arguments, prog_name="facealign")
     except FaceAlignError as error:

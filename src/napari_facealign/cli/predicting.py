@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from .arguments import Folder
+from .collecting import long_lived
 from .progress import progress_bar
 
 Jobs = Annotated[
@@ -25,10 +26,11 @@ def predict(
     ] = None,
 ) -> None:
     """Propose landmarks on every image that nobody has labelled."""
-    from .. import engine
-    from ..project import Project
-    from ..workflow.batch import current_model, predict_project
-    from ..workflow.importing import listed
+    with long_lived():
+        from .. import engine
+        from ..project import Project
+        from ..workflow.batch import current_model, predict_project
+        from ..workflow.importing import listed
 
     if jobs is not None:
         engine.set_threads(jobs)

@@ -1,15 +1,14 @@
 """facealign status"""
 
 import json
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from .arguments import Folder
+from .collecting import long_lived
 
-_RECENT = 10  # accepted instances that the recent drags are averaged over
 _NAMED = 5  # files named in a line before the rest are only counted
 
 
@@ -18,7 +17,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Say how far the labelling has come."""
-    facts = _facts(folder)
+    with long_lived():
+        facts = _facts(folder)
     if as_json:
         typer.echo(json.dumps(facts, indent=2))
         return
@@ -39,8 +39,8 @@ def status(
 
 
 def _facts(folder: Path) -> dict[str, Any]:
-    from ..images import find_images
-    from ..project import Project, Stage, Summary, has_project
+    from ..images import list_images
+    from ..project import Project, Stage, has_project
 
     facts: dict[str, Any] = {
         "project": None,
@@ -55,21 +55,23 @@ def _facts(folder: Path) -> dict[str, Any]:
         "missing": [],
     }
     if not has_project(folder):  # and asking must not create one
-        facts["images"] = facts["stages"][Stage.EMPTY] = len(find_images(folder))
+        facts["images"] = facts["stages"][Stage.EMPTY] = len(list_images(folder))
         return facts
     with Project(folder) as project:
-        facts |= vars(project.scan())
-        overview, images, empty = project.overview(), project.images(), Summary()
-        drags = [effort.drags for effort in project.efforts()[-_RECENT:]]
-        return facts | {
-            "project": str(project.path),
-            "images": len(images),
-            "stages": facts["stages"] | Counter(overview.get(key, empty).stage for key in images),
-            "landmarks": project.schema.landmarks,
-            "labels": len(project.label_stamps()),
-            "model": str(project.model_path) if project.model_path.exists() else None,
-            "recent_drags": sum(drags) / len(drags) if drags else None,
-        }
+        report, stages = project.survey()
+        return (
+            facts
+            | vars(report)
+            | {
+                "project": str(project.path),
+                "images": stages.total(),
+                "stages": {stage: stages[stage] for stage in Stage},
+                "landmarks": project.schema.landmarks,
+                "labels": project.label_count(),
+                "model": str(project.model_path) if project.model_path.exists() else None,
+                "recent_drags": project.recent_drags(),
+            }
+        )
 
 
 def _some(names: list[str]) -> str:

@@ -1,6 +1,6 @@
 """Find images, and read their sizes, pixels and frames."""
 
-from .find import find_images, is_image, may_have_frames, natural_key
+from .find import Listing, find_images, is_image, list_images, may_have_frames, natural_key
 from .fingerprint import fingerprint
 from .info import MAX_PIXELS, ImageError, ImageInfo, Pixels
 from .read import image_info, read_image
@@ -9,11 +9,13 @@ __all__ = [
     "MAX_PIXELS",
     "ImageError",
     "ImageInfo",
+    "Listing",
     "Pixels",
     "find_images",
     "fingerprint",
     "image_info",
     "is_image",
+    "list_images",
     "may_have_frames",
     "natural_key",
     "read_image",

@@ -107,7 +107,7 @@ def write_details(
 
 
 def frame_counts(
-    database: Database, folder: Path, files: list[str], *, quick: bool
+    database: Database, folder: Path, files: Iterable[str], *, quick: bool
 ) -> dict[str, int]:
     """The number of frames in each stack and video. An unreadable one is left out."""
     with database.reading() as db:

@@ -1,23 +1,24 @@
 """A folder of images and its labels."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from ..images import Pixels, find_images, natural_key, read_image
+from ..images import Listing, Pixels, find_images, list_images, natural_key, read_image
 from ..labels import Labels, Points, State
 from . import files, imports, instances, rechecks
 from .base import ProjectBase
 from .errors import ConflictError
 from .instances import CURRENT
-from .overview import Effort, Summary, summarise
+from .overview import Effort, Stage, Summary, summarise
 from .record import ImageDetails, ImageKey, Record, as_key
 from .rows import to_record
 from .scan import ScanReport, reconcile
 
 _BATCH = 500  # instances read in one transaction, so that a long read never blocks a writer
+_RECENT = 10  # instances that the recent drags are averaged over
 _TRAINABLE = "stamp IS NOT NULL AND NOT skipped AND NOT replaced"
 
 
@@ -41,7 +42,24 @@ class Project(ProjectBase):
 
     def scan(self) -> ScanReport:
         """Let labels follow renamed files, and report replaced and missing ones."""
-        report = reconcile(self._database, self.folder, find_images(self.folder))
+        return self._scan(list_images(self.folder))
+
+    def survey(self) -> tuple[ScanReport, Counter[Stage]]:
+        """`scan`, and how many of `images()` are at each stage, from one pass over the folder."""
+        listing = list_images(self.folder)
+        report = self._scan(listing)
+        counts = files.frame_counts(self._database, self.folder, listing, quick=False)
+        stages = Counter(
+            summary.stage
+            for (image, frame), summary in self.overview().items()
+            if image in listing and frame < counts.get(image, 1)
+        )
+        total = len(listing) + sum(count - 1 for name, count in counts.items() if name in listing)
+        stages[Stage.EMPTY] += total - stages.total()
+        return report, stages
+
+    def _scan(self, listing: Listing) -> ScanReport:
+        report = reconcile(self._database, self.folder, listing)
         if report.renamed:
             with self._writing():
                 self._seen.clear()
@@ -170,6 +188,12 @@ class Project(ProjectBase):
             query = f"SELECT instance.id, stamp FROM {CURRENT} WHERE {_TRAINABLE}"
             return dict(db.execute(f"{query} ORDER BY accepted_at, instance.id"))
 
+    def label_count(self) -> int:
+        """The number of instances to train on."""
+        with self._database.reading() as db:
+            query = f"SELECT count(*) FROM {CURRENT} WHERE {_TRAINABLE}"
+            return int(db.execute(query).fetchone()[0])
+
     def overview(self) -> dict[ImageKey, Summary]:
         """A summary of each image that has anything stored. The others are `Summary()`."""
         with self._database.reading() as db:
@@ -190,6 +214,11 @@ class Project(ProjectBase):
                 "AND accepted_at IS NOT NULL AND drags IS NOT NULL ORDER BY accepted_at"
             )
             return [Effort._make(row) for row in rows]
+
+    def recent_drags(self) -> float | None:
+        """The mean drags of the last few instances that were accepted here."""
+        recent = [effort.drags for effort in self.efforts()[-_RECENT:]]
+        return sum(recent) / len(recent) if recent else None
 
     # Imports
 

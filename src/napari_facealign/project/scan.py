@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from ..images import natural_key
+from ..images import Listing, natural_key
 from .database import Database
 from .errors import DamagedProjectError, ProjectError
 from .files import Identity, find_image, identify
@@ -25,24 +25,16 @@ class ScanReport:
     missing: list[str] = field(default_factory=list)  # gone; the labels are kept
 
 
-def reconcile(database: Database, folder: Path, files: Iterable[str]) -> ScanReport:
+def reconcile(database: Database, folder: Path, files: Listing) -> ScanReport:
     """Let labels follow their content to its new name, and mark files that were replaced."""
-    with database.reading() as db:
-        tracked = {
-            (path, Identity(*identity)): bool(replaced)
-            for path, replaced, *identity in db.execute(
-                "SELECT DISTINCT path, replaced, fingerprint, size, modified FROM image "
-                "WHERE typeof(path) = 'text'"
-            )
-        }
     # The files are read between transactions, so that other writers never wait for them.
-    listed = set(files)
+    tracked, strangers = _in_doubt(database, files)
     now = {
-        path: identify(folder, path, known) if path in listed else Identity()
+        path: identify(folder, path, known) if path in files else Identity()
         for path, known in tracked
     }
     lost = [(p, k) for p, k in tracked if k.fingerprint not in (None, now[p].fingerprint)]
-    moves = _match(database, folder, lost, listed, now, tracked)
+    moves = _match(database, folder, lost, strangers, now, tracked)
 
     report = ScanReport()
     updates, outdated = [], []
@@ -87,6 +79,34 @@ def reconcile(database: Database, folder: Path, files: Iterable[str]) -> ScanRep
     return report
 
 
+def _in_doubt(
+    database: Database, files: Listing
+) -> tuple[dict[tuple[str, Identity], bool], Listing]:
+    """The stored files that may have changed or are twins of those, each with whether it was
+    marked as replaced, and the files that they could have become.
+    """
+    with database.reading() as db:
+        rows = db.execute(
+            "SELECT path, replaced, fingerprint, size, modified FROM image "
+            "WHERE typeof(path) = 'text'"
+        ).fetchall()
+    paths, contents = set(), set()
+    for path, replaced, content, size, modified in rows:
+        try:
+            status = files[path].stat()
+            if not replaced and size == status.st_size and modified == status.st_mtime_ns:
+                continue
+        except (KeyError, OSError):
+            pass
+        paths.add(path)
+        contents.add(content)
+    if not paths:
+        return {}, {}
+    paths.update([row[0] for row in rows if row[2] in contents])
+    tracked = {(row[0], Identity(*row[2:])): bool(row[1]) for row in rows if row[0] in paths}
+    return tracked, {path: files[path] for path in files.keys() - {row[0] for row in rows}}
+
+
 def _is_labelled(db: sqlite3.Connection, path: str) -> bool:
     query = f"SELECT accepted_at, states, curves FROM {CURRENT} WHERE path = ?"
     rows = db.execute(query, [path]).fetchall()
@@ -97,7 +117,7 @@ def _match(
     database: Database,
     folder: Path,
     lost: list[tuple[str, Identity]],
-    listed: set[str],
+    strangers: Listing,
     now: dict[str, Identity],
     tracked: Iterable[tuple[str, Identity]],
 ) -> dict[tuple[str, Identity], str]:
@@ -105,9 +125,9 @@ def _match(
     if not lost:
         return {}
     sizes = {known.size for _, known in lost}
-    for path in listed - now.keys():
+    for path, entry in strangers.items():
         with suppress(OSError):
-            if (folder / path).stat().st_size in sizes:
+            if entry.stat().st_size in sizes:
                 now[path] = identify(folder, path)
     wanted = {known.fingerprint for _, known in lost}
     free = {path: identity for path, identity in now.items() if identity.fingerprint in wanted}

@@ -9,7 +9,6 @@ from ..project import ImageKey, Project, ScanReport, Stage, Summary
 from .worker import Worker
 from .worklist import View, Worklist
 
-_RECENT = 10  # instances over which drags are averaged
 _DRAFTS = (Stage.EMPTY, Stage.PROPOSED, Stage.STARTED)
 
 
@@ -103,8 +102,7 @@ class Catalogue:
         return any(s.stage not in _DRAFTS or s.instances > 1 for s in (before, summary))
 
     def _read_drags(self) -> None:
-        recent = [effort.drags for effort in self._project.efforts()[-_RECENT:]]
-        self.recent_drags = sum(recent) / len(recent) if recent else None
+        self.recent_drags = self._project.recent_drags()
 
 
 def _some(names: Sequence[str]) -> str:
