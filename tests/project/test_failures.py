@@ -1,6 +1,7 @@
 """Disks, shares and files that let the project down."""
 
 import errno
+import ntpath
 import shutil
 import sqlite3
 import sys
@@ -183,3 +184,21 @@ def test_a_lock_that_never_lifts_is_reported(file, label, monkeypatch):
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(ProjectError, match="locked"):
             project.save("b.bmp", [label("b.bmp")])
+
+
+@pytest.mark.parametrize("change", ["PRAGMA user_version = 2", "UPDATE project SET id = id + 1"])
+def test_a_project_that_is_swapped_while_open_is_not_written_to(file, label, change):
+    with Project(file) as project:
+        run_sql(file, change)
+        before = file.read_bytes()
+        with pytest.raises(ProjectError, match="replaced while open"):
+            project.save("b.bmp", [label("b.bmp")])
+    assert file.read_bytes() == before
+
+
+def test_names_from_other_systems_are_no_damage_on_windows(project, label, starts, monkeypatch):
+    project.save("A:left.png", [label("A:left.png", 1)])
+    monkeypatch.setattr("os.path.splitdrive", ntpath.splitdrive)
+    assert starts(project) == {"A:left.png": [1]}
+    with pytest.raises(ProjectError, match="inside"):
+        project.save("C:/left.png", [label("C:/left.png")])

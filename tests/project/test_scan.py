@@ -122,3 +122,31 @@ def test_the_folder_moves_to_a_system_with_other_times_and_accents(
         report = project.scan()
         assert report.missing == report.replaced == []
         assert starts(project) == {"b.bmp": [2], project.images()[-1].image: [1]}
+
+
+def test_a_first_label_follows_a_file_that_was_renamed_on_screen(project, folder, label, starts):
+    project.read_image("a.bmp")
+    (folder / "a.bmp").rename(folder / "z.bmp")
+    project.save("a.bmp", [label("a.bmp", 1)])
+    assert project.scan() == ScanReport(renamed={"a.bmp": "z.bmp"})
+    assert starts(project) == {"z.bmp": [1]}
+
+
+def test_a_label_of_what_was_on_screen_is_not_taken_for_its_successor(project, folder, label):
+    project.read_image("a.bmp")
+    repaint(folder / "a.bmp")
+    project.save("a.bmp", [label("a.bmp", 1)])
+    assert project.scan() == ScanReport(replaced=["a.bmp"])
+    project.save("a.bmp", [label("a.bmp", 2)])
+    assert project.scan() == ScanReport()
+
+
+def test_a_survey_counts_only_what_is_in_the_folder(labelled, folder):
+    frames = [Image.new("L", (9, 9), shade) for shade in range(3)]
+    frames[0].save(folder / "stack.tif", save_all=True, append_images=frames[1:])
+    labelled.set_details([ImageKey("stack.tif", 2), ImageKey("stack.tif", 3)], skipped=True)
+    (folder / "b.bmp").unlink()
+    assert labelled.survey() == (
+        ScanReport(missing=["b.bmp"]),
+        {Stage.DONE: 1, Stage.SKIPPED: 1, Stage.EMPTY: 3},
+    )

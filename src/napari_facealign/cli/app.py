@@ -41,6 +41,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # the last collection would spend 0.3 s on numba's objects
     try:
         app(arguments, prog_name="facealign")
-    except FaceAlignError as error:
+    except (FaceAlignError, OSError) as error:  # the second for a disk that fails anywhere else
         typer.echo(f"Error: {error}", err=True)
         raise SystemExit(1) from None

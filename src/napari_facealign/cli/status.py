@@ -22,10 +22,12 @@ def status(
     if as_json:
         typer.echo(json.dumps(facts, indent=2))
         return
+    from ..project import first_step
+
     stages = ", ".join(f"{count} {stage}" for stage, count in facts["stages"].items() if count)
     drags = facts["recent_drags"]
     lines = {
-        "Project": facts["project"] or "none yet",
+        "Project": facts["project"] or f"none yet. {first_step(folder)}",
         "Images": f"{facts['images']} ({stages})" if stages else "0",
         "Landmarks": str(len(facts["landmarks"])),
         "Labels": f"{facts['labels']} to train on",

@@ -1,6 +1,6 @@
 """The store: one SQLite file of labels beside a folder of images."""
 
-from .backups import Backup, list_backups, restore
+from .backups import Backup, first_step, list_backups, restore
 from .errors import ConflictError, DamagedProjectError, ProjectError
 from .imports import ImportReport
 from .location import PROJECT_NAME, has_project
@@ -24,6 +24,7 @@ __all__ = [
     "ScanReport",
     "Stage",
     "Summary",
+    "first_step",
     "has_project",
     "list_backups",
     "restore",

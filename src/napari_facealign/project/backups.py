@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .database import Database
-from .errors import DamagedProjectError, ProjectError
+from .errors import DamagedProjectError, ProjectError, explained
 from .location import locate, side_folder
 
 INTERVAL_SECONDS = 600.0
@@ -61,11 +61,21 @@ class RollingBackups:
 def list_backups(path: str | os.PathLike[str]) -> list[Backup]:
     """The backups of a folder's project, newest first."""
     backups = []
-    for file in (side_folder(locate(path, absent_ok=True)[1]) / "backups").glob("*.backup"):
+    folder = side_folder(locate(path, absent_ok=True)[1]) / "backups"
+    with explained("list", folder):
+        files = list(folder.glob("*.backup"))
+    for file in files:
         with suppress(ValueError):
             made_at = datetime.strptime(file.name.partition("Z")[0], _TIME).replace(tzinfo=UTC)
             backups.append(Backup(made_at, file))
     return sorted(backups, reverse=True)
+
+
+def first_step(folder: Path) -> str:
+    """What to do about a folder that has no project."""
+    if list_backups(folder):
+        return f'To bring back the one that was deleted, run: facealign restore "{folder}"'
+    return "Label or import something."
 
 
 def restore(path: str | os.PathLike[str], backup: Path | None = None) -> tuple[Path, Path | None]:
@@ -84,17 +94,18 @@ def restore(path: str | os.PathLike[str], backup: Path | None = None) -> tuple[P
         raise ProjectError(f"{backup} is not a sound backup.")
     kept = file.with_name(f"{file.name}.before-{datetime.now(UTC):{_TIME}}Z")
     partial = file.with_name(f"{file.name}.restoring")
-    try:
-        shutil.copyfile(backup, partial)
-        with partial.open("rb+") as copy:
-            os.fsync(copy.fileno())
-        # SQLite would play the old file's journal into the new one.
-        for suffix in ("", "-journal"):
-            with suppress(FileNotFoundError):
-                Path(f"{file}{suffix}").rename(f"{kept}{suffix}")
-        partial.replace(file)
-    except OSError as error:
-        raise ProjectError(f"Cannot restore {file}: {error.strerror}.") from error
+    with explained("restore", file):
+        try:
+            shutil.copyfile(backup, partial)
+            with partial.open("rb+") as copy:
+                os.fsync(copy.fileno())
+            # SQLite would play the old file's journal into the new one.
+            for suffix in ("", "-journal"):
+                with suppress(FileNotFoundError):
+                    Path(f"{file}{suffix}").rename(f"{kept}{suffix}")
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
     return backup, kept if kept.exists() else None
 
 
@@ -133,6 +144,7 @@ def _copy(file: Path, project: int) -> None:
     daily = list({b.made_at.astimezone().date(): b for b in reversed(ours)}.values())
     for old in set(ours[KEPT_LATEST:]) - set(daily[-KEPT_DAYS:]):
         old.path.unlink(missing_ok=True)
-    for abandoned in folder.glob("*.partial*"):  # by a process that was killed
+    # Half-written backups and models, left by a process that was killed.
+    for abandoned in [*folder.glob("*.partial*"), *folder.parent.glob(".*.part")]:
         if abandoned.stat().st_mtime < time.time() - INTERVAL_SECONDS:
             abandoned.unlink(missing_ok=True)

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..labels import FaceAlignError, Schema
-from .backups import RollingBackups, list_backups
+from .backups import RollingBackups, first_step, list_backups
 from .database import Database
 from .errors import ConflictError, DamagedProjectError, ProjectError
+from .files import Identity
 from .landmarks import Landmarks, read_landmarks, selected, write_landmarks
 from .location import MODEL_NAME, locate, side_folder, start_file
 from .record import ImageKey, as_key
@@ -25,13 +26,14 @@ class ProjectBase:
         self.folder, self.path = locate(path)
         if not self.path.exists():
             if not create:
-                raise ProjectError(f"{self.folder} has no project yet. Label or import something.")
+                raise ProjectError(f"{self.folder} has no project yet. {first_step(self.folder)}")
             self.path = start_file(self.folder, self.path)
         elif self.path.stat().st_size == 0 and list_backups(self.path):
             raise DamagedProjectError.at(self.path, "it is empty")
         self._database = Database(self.path)
         self._backups = RollingBackups(self._database)
         self._seen: dict[ImageKey, int] = {}  # the work on each image when it was last loaded
+        self._shown: dict[str, Identity] = {}  # each file when its pixels were last read
         self._landmarks: Landmarks
         try:
             self.refresh()

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from .errors import DamagedProjectError, MalformedError, ProjectError
@@ -13,6 +13,17 @@ from .tables import APPLICATION_ID, FORMAT_VERSION, TABLES
 
 BUSY_SECONDS = 30.0  # longer than the largest import holds the file
 _CHECKED_BYTES = 16_000_000  # a larger file is checked in the background, with its backups
+
+# The journal stays in its default mode, because WAL is unsafe on network shares. In that mode a
+# commit outlives a power cut only with EXTRA, and on macOS only with fullfsync. The first two are
+# SQLite's advice for files from other people.
+_SETTINGS = """
+    PRAGMA trusted_schema = OFF;
+    PRAGMA cell_size_check = ON;
+    PRAGMA synchronous = EXTRA;
+    PRAGMA fullfsync = ON;
+    PRAGMA page_size = 8192;
+"""
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program is keeping it locked",
@@ -44,7 +55,7 @@ class Database:
                 blank = _is_blank(db)
             if blank:
                 self._checked = True
-                with self.writing() as db:
+                with self._explained("create"), self._transaction("BEGIN IMMEDIATE") as db:
                     if _is_blank(db):  # another process may have got there first
                         _create(db)
             with self.reading() as db:
@@ -73,6 +84,8 @@ class Database:
         with self._lock, self._explained("save to"), self._transaction("BEGIN IMMEDIATE") as db:
             if self.damage is not None:
                 raise MalformedError(self.damage)
+            if self._depth == 1:
+                self._check_unswapped(db)
             if not self._checked:
                 size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
                 if db.execute(size).fetchone()[0] <= _CHECKED_BYTES:
@@ -135,21 +148,28 @@ class Database:
             raise ProjectError(f"{self.path} has been closed.")
         if not os.path.isfile(self.path):  # noqa: PTH113 (Path.is_file raises on a dead share)
             raise ProjectError(f"Cannot reach {self.path}: it was moved, or its drive is gone.")
-        db = self._connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        # The journal stays in its default mode, because WAL is unsafe on network shares. In that
-        # mode a commit outlives a power cut only with EXTRA, and on macOS only with fullfsync.
-        db.execute("PRAGMA synchronous = EXTRA")
-        db.execute("PRAGMA fullfsync = ON")
-        db.execute("PRAGMA trusted_schema = OFF")
-        db.execute("PRAGMA page_size = 8192")
+        with ExitStack() as undo:  # a connection is never kept without its settings
+            db = sqlite3.connect(
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            undo.callback(db.close)
+            db.executescript(_SETTINGS)
+            undo.pop_all()
+        self._connection = db
         return db
 
     def _disconnect(self) -> None:
         if self._connection is not None:
             self._connection.close()
             self._connection = None
+
+    def _check_unswapped(self, db: sqlite3.Connection) -> None:
+        """While it is open, the file can be copied over, or upgraded by a later release."""
+        found = db.execute("SELECT id, user_version FROM project, pragma_user_version").fetchall()
+        if found != [(self.id, FORMAT_VERSION)]:
+            raise ProjectError(
+                f"Cannot save to {self.path}: it was replaced while open. Reopen it."
+            )
 
     def _check_format(self, db: sqlite3.Connection) -> None:
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:

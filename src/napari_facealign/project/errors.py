@@ -1,5 +1,7 @@
 """What can go wrong with a project."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -27,3 +29,12 @@ class MalformedError(Exception):
 
 class ConflictError(ProjectError):
     """Another window or program changed the same labels first."""
+
+
+@contextmanager
+def explained(action: str, path: object) -> Iterator[None]:
+    """Turn the system's refusals into a ProjectError."""
+    try:
+        yield
+    except OSError as error:
+        raise ProjectError(f"Cannot {action} {path}: {error.strerror}.") from error

@@ -5,7 +5,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from .errors import ProjectError
+from .errors import ProjectError, explained
 
 PROJECT_NAME = "landmarks.facealign"
 MODEL_NAME = "model.npz"
@@ -14,8 +14,8 @@ _POINTER_NAME = "images-folder.txt"
 
 def locate(path: str | os.PathLike[str], *, absent_ok: bool = False) -> tuple[Path, Path]:
     """The image folder and its project file, given either. A folder's file may not exist yet."""
-    path = Path(path).expanduser().resolve()
-    try:
+    with explained("open", path):
+        path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (a Path may raise)
         if path.is_dir():
             beside = path / PROJECT_NAME
             if not beside.exists() and (spare := _spare_file(path)).parent.exists():
@@ -26,8 +26,6 @@ def locate(path: str | os.PathLike[str], *, absent_ok: bool = False) -> tuple[Pa
             folder = Path(os.fsdecode(pointer.read_bytes())) if pointer.exists() else None
             return folder if folder and _spare_file(folder) == path else path.parent, path
         cause = "it is not a folder or a project" if path.exists() else "there is no such folder"
-    except OSError as error:
-        cause = str(error.strerror)
     raise ProjectError(f"Cannot open {path}: {cause}.")
 
 
@@ -42,7 +40,7 @@ def side_folder(file: Path) -> Path:
 
 def start_file(folder: Path, file: Path) -> Path:
     """Make an empty project file: beside the images, or elsewhere if they are read-only."""
-    try:
+    with explained("create", file):
         try:
             file.touch()
         except OSError as error:
@@ -53,8 +51,6 @@ def start_file(folder: Path, file: Path) -> Path:
             file.with_name(_POINTER_NAME).write_bytes(os.fsencode(folder))
             file.touch()
         (side_folder(file) / MODEL_NAME).unlink(missing_ok=True)  # that of a deleted project
-    except OSError as error:
-        raise ProjectError(f"Cannot create {file}: {error.strerror}.") from error
     return file
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..images import Listing, Pixels, find_images, list_images, natural_key, read_image
+from ..images import ImageError, Listing, Pixels, find_images, list_images, natural_key, read_image
 from ..labels import Labels, Points, State
 from . import files, imports, instances, rechecks
 from .base import ProjectBase
@@ -60,6 +60,8 @@ class Project(ProjectBase):
 
     def _scan(self, listing: Listing) -> ScanReport:
         report = reconcile(self._database, self.folder, listing)
+        for image in (*report.replaced, *report.renamed, *report.renamed.values()):
+            self._shown.pop(image, None)
         if report.renamed:
             with self._writing():
                 self._seen.clear()
@@ -68,8 +70,14 @@ class Project(ProjectBase):
         return report
 
     def read_image(self, key: ImageKey | str) -> Pixels:
-        image, frame = as_key(key)
-        return read_image(self.folder / image, frame)
+        """Labels that are saved afterwards belong to this content, whatever becomes of the file."""
+        key = as_key(key)
+        if fault := key.name_fault():
+            raise ImageError(f"In {self.folder}, {fault}.")
+        identity = files.identify(self.folder, key.image, self._shown.get(key.image))
+        pixels = read_image(self.folder / key.image, key.frame)
+        self._shown[key.image] = identity
+        return pixels
 
     def details(self, key: ImageKey | str) -> ImageDetails:
         with self._database.reading() as db:
@@ -104,7 +112,9 @@ class Project(ProjectBase):
                 raise ConflictError(
                     f"{key.image} was changed elsewhere meanwhile, so this edit was not saved."
                 )
-            identity = files.identify(self.folder, key.image, files.known_identity(db, key))
+            identity = self._shown.get(key.image) or files.identify(
+                self.folder, key.image, files.known_identity(db, key)
+            )
             image = files.ensure_image(db, self.folder, key, identity)
             rows = instances.replace_rows(db, image, stored, records, self.landmark_ids)
             if rows != stored:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Mask = NDArray[np.bool_]
 
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 _LEADS_OUTSIDE = re.compile(r"^[/\\]|^$|\0|(^|[/\\])\.\.?([/\\]|$)")
 
 
@@ -26,8 +27,17 @@ class ImageKey(NamedTuple):
     frame: int = 0
 
     def is_inside_folder(self) -> bool:
-        leads_outside = _LEADS_OUTSIDE.search(self.image) or os.path.splitdrive(self.image)[0]
-        return self.frame >= 0 and not leads_outside
+        # A:left.png is a name on other systems, and its labels must still open on Windows.
+        on_a_drive = os.path.splitdrive(self.image)[0] and re.search(r"[/\\]", self.image)
+        return self.frame >= 0 and not (on_a_drive or _LEADS_OUTSIDE.search(self.image))
+
+    def name_fault(self) -> str | None:
+        """Why a project cannot hold this name, if it cannot."""
+        if _NOT_UNICODE.search(self.image):
+            return f"the name {self.image!r} is not valid Unicode. Rename the file"
+        if not self.is_inside_folder():
+            return f"{self.image!r}, frame {self.frame}, is not an image inside the folder"
+        return None
 
 
 def as_key(key: ImageKey | str) -> ImageKey:

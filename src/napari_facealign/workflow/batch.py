@@ -56,8 +56,10 @@ def predict_project(
         _seed(project, model.schema, model_path)
     slots = _slots(model.schema, project.schema)
     done = project.proposed_by(version)
-    keys = _waiting(project, done)
+    faults = {key: key.name_fault() for key in _waiting(project, done)}
+    keys = [key for key, fault in faults.items() if not fault]
     report = BatchReport(earlier=len(done))
+    report.failures += dict.fromkeys(f"In {project.folder}, {f}." for f in faults.values() if f)
     if scheduler is None:
         outcomes = on_cores(model, model_path, project.folder, keys, jobs)
     else:
