@@ -62,6 +62,41 @@ def test_one_command_brings_back_a_damaged_project(facealign, labelled):
     assert "2 done" in facealign("status", labelled)[1]
 
 
+def test_a_deleted_project_points_to_its_backups(facealign, labelled):
+    (labelled / "landmarks.facealign").unlink()
+    assert "facealign restore" in facealign("status", labelled)[1]
+    assert "facealign restore" in facealign("train", labelled)[2]
+
+
+@pytest.mark.parametrize("name", ["a.png", "landmarks.facealign"])
+def test_a_model_never_takes_the_place_of_another_kind_of_file(facealign, labelled, name):
+    before = (labelled / name).read_bytes()
+    code, _, error = facealign("train", labelled, "--output", labelled / name)
+    assert (code, (labelled / name).read_bytes()) == (1, before)
+    assert "is not a model" in error
+
+
+@pytest.mark.parametrize("out", ["x" * 300 + ".csv", "a.png/under a file.csv"], ids=len)
+def test_a_path_that_the_system_refuses_is_one_line(facealign, labelled, out):
+    code, _, error = facealign("export", labelled, labelled / out)
+    assert (code, error.count("\n")) == (1, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_names_that_cannot_be_stored_cost_only_their_own_images(facealign, faces):
+    with Project(faces.folder) as project:
+        project.set_schema(fa.Schema.numbered(12))
+        record = Record("face_01.jpg", faces.truth(1), np.full(12, State.PLACED))
+        project.save(record.key, [record.accepted()])
+        project.set_setting("method", "asm")
+        (faces.folder / "face_02.jpg").rename(faces.folder / os.fsdecode(b"caf\xe9.jpg"))
+        (faces.folder / "face_03.jpg").rename(faces.folder / "\\x.jpg")
+        with pytest.raises(fa.FaceAlignError, match="Rename the file"):
+            project.read_image(os.fsdecode(b"caf\xe9.jpg"))
+    code, output, error = facealign("predict", faces.folder)
+    assert (code, "on 3 images" in output, "Skipped (2)" in error) == (0, True, True)
+
+
 def test_names_that_the_terminal_cannot_spell_do_not_stop_a_command(labelled):
     (labelled / "a.png").rename(labelled / "图.png")
     command = [sys.executable, "-c", "from napari_facealign.cli import main; main()"]
@@ -106,12 +141,13 @@ def test_train_needs_labels(facealign, folder):
 def test_train_saves_a_model_that_aligns(facealign, tmp_path):
     folder = shutil.copytree(sample_folder(), tmp_path / "faces")
     labels = fa.read(folder / "landmarks.csv")
-    del labels.instances[2:]
+    del labels.instances[3:]
     with Project(folder) as project:
         project.import_labels(labels)
         image = project.read_image(labels.instances[0].image)
-    code, output, _ = facealign("train", folder, "--method", "asm", "--output", tmp_path / "m.npz")
-    assert (code, "asm on 2 labels" in output) == (0, True)
+    (folder / "face_03.jpg").unlink()
+    code, out, error = facealign("train", folder, "--method", "asm", "--output", tmp_path / "m.npz")
+    assert (code, "asm on 2 labels" in out, "face_03.jpg is missing" in error) == (0, True, True)
     points = fa.load_model(tmp_path / "m.npz").align(image).points
     assert np.abs(points - labels.instances[0].points).mean() < 3
     assert json.loads(facealign("status", folder, "--json")[1])["model"]

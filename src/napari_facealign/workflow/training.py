@@ -30,17 +30,22 @@ def seed_path(project: Project) -> Path:
 
 
 def train_project(
-    project: Project, method: str | None = None, progress: Progress | None = None
+    project: Project,
+    method: str | None = None,
+    progress: Progress | None = None,
+    left_out: Callable[[list[str]], object] | None = None,
 ) -> engine.Model:
     """Learn every accepted instance afresh, and save the project's model.
 
-    A `method` that is given becomes the project's own.
+    A `method` that is given becomes the project's own. `left_out` is told of unreadable images.
     """
     learner = Learner(project, progress)
     model = learner.learn(list(learner.wanted()), None, method)
     if model is None:
         cause = next(iter(learner.unreadable.values()), "Label or import an image first.")
         raise FaceAlignError(f"{project.folder} has no accepted labels to learn from. {cause}")
+    if left_out is not None:
+        left_out(list(learner.unreadable.values()))
     model = model.caught_up()
     model.save(project.model_path)
     if method is not None:
