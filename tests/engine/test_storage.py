@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import zipfile
 from pathlib import Path
 
@@ -103,3 +104,16 @@ def test_paths_that_cannot_be_used_are_named(model, tmp_path):
         fa.load_model(tmp_path / "absent.npz")
     with pytest.raises(fa.FaceAlignError, match="Cannot save the model as"):
         model.save(tmp_path / "no folder" / "model.npz")
+
+
+def test_saving_waits_for_a_reader_as_windows_needs(model, tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "Access is denied")] * 2, os.replace
+
+    def busy_at_first(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", busy_at_first)
+    model.save(tmp_path / "model.npz")
+    assert (refusals, [*tmp_path.iterdir()]) == ([], [tmp_path / "model.npz"])

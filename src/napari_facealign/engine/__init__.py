@@ -4,11 +4,12 @@ from .families import METHODS
 from .fit import Fit
 from .locator.faces import Face, find_faces
 from .model import Model, load_model, train
-from .runtime import set_threads
+from .runtime import CORES, set_threads
 from .standing import Standing
 from .warmup import compile_kernels
 
 __all__ = [
+    "CORES",
     "METHODS",
     "Face",
     "Fit",

@@ -2,15 +2,16 @@
 
 import json
 import os
+import time
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -18,8 +19,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from ..labels import FaceAlignError
 from .runtime import Array
 
+Result = TypeVar("Result")
+
 HEADER = "model.json"
 LARGEST = 2**30  # bytes once unpacked; a model of 2,000 landmarks has about 120 million
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
 # What zipfile, numpy, json and the readers of the header raise on bytes that make no sense.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -81,11 +85,11 @@ class Archive:
                             np.save(member, array, allow_pickle=False)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _patiently(lambda: draft.replace(path))
         except OSError as error:
             raise FaceAlignError(f"Cannot save the model as {path}: {error.strerror}.") from error
         finally:
-            if draft.exists():
+            with suppress(OSError):
                 draft.unlink()
 
     @classmethod
@@ -93,7 +97,7 @@ class Archive:
     def reading(cls, path: Path) -> Iterator["Archive"]:
         """Whatever goes wrong in the block becomes an error that names the file."""
         try:
-            with zipfile.ZipFile(path) as bundle:
+            with _patiently(lambda: zipfile.ZipFile(path)) as bundle:
                 if sum(member.file_size for member in bundle.infolist()) > LARGEST:
                     raise FaceAlignError(f"it unpacks to more than {LARGEST // 2**20} MB")
                 archive = cls(json.loads(bundle.read(HEADER)))
@@ -108,3 +112,12 @@ class Archive:
             raise FaceAlignError(f"Cannot read the model {path}: {error}.") from error
         except _DAMAGE as error:
             raise FaceAlignError(f"{path} is not a model, or is damaged: {error}.") from error
+
+
+def _patiently(action: Callable[[], Result]) -> Result:
+    """Windows will not replace a file that is being read, or open one that is being replaced."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()

@@ -1,6 +1,5 @@
 """How the engine's kernels are compiled and spread over the cores."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +22,10 @@ Result = TypeVar("Result")
 # No "nnan" or "ninf": missing points are NaN.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
-_threads: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
-_pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="facealign")
+CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS  # ours, which on a shared machine is not all
+
+_threads = CORES
+_pool = ThreadPoolExecutor(CORES, thread_name_prefix="facealign")
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit = ExitStack()

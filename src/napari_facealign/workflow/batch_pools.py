@@ -43,7 +43,7 @@ def in_order(
     work: Callable[[T], R], items: Iterable[T], jobs: int | None
 ) -> Generator[R, None, None]:
     """`map` on several threads, never far ahead of its consumer, so that memory stays flat."""
-    jobs = jobs or os.cpu_count() or 1
+    jobs = jobs or engine.CORES
     running: deque[Future[R]] = deque()
     pool = ThreadPoolExecutor(jobs)
     try:
@@ -83,7 +83,7 @@ def on_cores(
 
     Threads would do for two cores, but a quarter of a search holds the GIL.
     """
-    jobs = min(jobs or os.cpu_count() or 1, len(keys) // _WORTH_A_PROCESS + 1)
+    jobs = min(jobs or engine.CORES, len(keys) // _WORTH_A_PROCESS + 1)
     free: SimpleQueue[Lane] = SimpleQueue()
     free.put(partial(_predict, model, folder))
 
@@ -101,7 +101,7 @@ def on_cores(
 
     engine.set_threads(1)  # whole images side by side waste less than each spread over all cores
     with ExitStack() as stack:
-        stack.callback(engine.set_threads, os.cpu_count() or 1)
+        stack.callback(engine.set_threads, engine.CORES)
         content = model_path.read_bytes() if jobs > 1 else b""
         for _ in range(jobs - 1):
             pool = ProcessPoolExecutor(1, get_context("spawn"), _start_process)

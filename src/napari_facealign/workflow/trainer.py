@@ -1,7 +1,6 @@
 """Start, watch and restart the training process."""
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -122,9 +121,9 @@ class Trainer:
         self._events.put({"died": last_words if crashed else f"exit code {process.returncode}"})
 
     def _load(self) -> dict[str, Any]:
-        from ..engine import load_model, set_threads  # slow, so not on the window's thread
+        from ..engine import CORES, load_model, set_threads  # slow, so not on the window's thread
 
-        set_threads((os.cpu_count() or 1) - 1)  # proposals must leave a core for drawing
+        set_threads(CORES - 1)  # proposals must leave a core for drawing
         try:
             return {"model": load_model(self._project.model_path)}
         except FaceAlignError as error:

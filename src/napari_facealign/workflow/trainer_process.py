@@ -42,7 +42,7 @@ def _serve(path: str, requests: SimpleQueue[int], outgoing: TextIO) -> None:
     def tell(**event: object) -> None:
         print(json.dumps(event), file=outgoing, flush=True)
 
-    engine.set_threads((os.cpu_count() or 1) - 1)  # leave a core for the window
+    engine.set_threads(engine.CORES - 1)  # leave a core for the window
     engine.compile_kernels("asm")
     learner = Learner(Project(path, create=False))
     learner.resume()
