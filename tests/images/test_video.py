@@ -93,3 +93,9 @@ def test_without_pyav_the_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "napari_facealign.images.video", raising=False)
     with pytest.raises(ImageError, match="pip install av"):
         read_image(tmp_path / "a.mp4")
+
+
+def test_a_title_in_an_old_encoding_does_not_matter(tmp_path):
+    path = write_video(tmp_path / "100%d.avi", "mpeg4", times=range(3))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert number_in(read_image(path, 2)) == 2

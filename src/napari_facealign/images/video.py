@@ -58,7 +58,7 @@ class _Video:
 
     def __init__(self, path: Path) -> None:
         self.lock = threading.Lock()
-        self._container = av.open(str(path), container_options=_OPTIONS)
+        self._container = av.open(path, container_options=_OPTIONS)
         if not self._container.streams.video:
             raise ValueError("it has no video stream")
         self._stream = self._container.streams.video[0]
