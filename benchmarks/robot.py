@@ -40,6 +40,7 @@ class Robot:
 
     def open(self, folder: Path) -> None:
         self.dock = open_in(self.viewer, folder)
+        self.until(lambda: not (self.dock.loader.busy or self.dock.bench.busy))
         self.bench, self.editor = self.dock.bench, self.dock.bench.editor
         self.session = self.editor.session
         self.window = self.dock.window()
@@ -64,6 +65,7 @@ class Robot:
     def settle(self, *, training: bool = False) -> None:
         """Wait as long as a person would look."""
         self.pause(0.03)
+        self.until(lambda: not self.dock.loader.busy)
         self.until(lambda: not (self.session.busy or self.editor.refitter.busy or self.bench.busy))
         self.until(lambda: not (training and self.session.trainer.busy))
         self.pause(0.03)

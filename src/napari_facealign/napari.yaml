@@ -14,7 +14,7 @@ contributions:
       python_name: napari_facealign.plugin.launch:open_sample
     - id: napari-facealign.london
       title: Label the London faces
-      python_name: napari_facealign.plugin.london:open_sample
+      python_name: napari_facealign.plugin.launch:open_london
     - id: napari-facealign.read_labels
       title: Read a landmark file
       python_name: napari_facealign.plugin.label_files:get_reader

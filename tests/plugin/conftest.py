@@ -26,6 +26,9 @@ class Window:
 
     def open(self, folder):
         self.dock = open_in(self.viewer, folder)
+        return self.find_canvas()
+
+    def find_canvas(self):
         top = self.dock.window()
         self.canvas = next(w for w in top.findChildren(QWidget) if w.inherits("QOpenGLWidget"))
         top.activateWindow()
@@ -38,14 +41,21 @@ class Window:
         """Wait for all but training."""
         deadline = time.monotonic() + 300
         QTest.qWait(15)  # napari passes mouse moves on after a pause
-        while self.bench.busy and time.monotonic() < deadline:
+        while not self.is_idle():
+            assert time.monotonic() < deadline
             QApplication.processEvents()
-            time.sleep(0.005)
-        self.editor.wait_until_idle(training=False)
+            time.sleep(0.002)
         QApplication.processEvents()
 
+    def is_idle(self):
+        if self.dock.loader.busy or self.bench.busy:
+            return False
+        if self.bench.is_open:
+            self.editor.wait_until_idle(training=False)
+        return self.bench.canvas.up_to_date
+
     def key(self, name):
-        QTest.keySequence(QApplication.focusWidget(), QKeySequence(name))
+        QTest.keySequence(QApplication.focusWidget() or self.dock.window(), QKeySequence(name))
         self.settle()
 
     def pixel(self, xy):

@@ -18,8 +18,10 @@ questions = SimpleQueue()
 def answer():
     if questions.empty() or (viewer := napari.current_viewer()) is None:
         return
-    questions.get()
     (dock,) = viewer.window.dock_widgets.values()
+    if dock.loop is None:
+        return
+    questions.get()
     top, editor, camera = dock.window(), dock.bench.editor, viewer.scene.camera
     top.activateWindow()  # there may be no window manager to do it
     canvas = next(w for w in top.findChildren(QWidget) if w.inherits("QOpenGLWidget"))

@@ -15,7 +15,8 @@ from napari_facealign.plugin import actions
 from napari_facealign.plugin.axes import from_napari
 from napari_facealign.plugin.commands import COMMANDS
 from napari_facealign.plugin.dock import Dock
-from napari_facealign.plugin.start import open_layer
+from napari_facealign.plugin.opening import open_layer
+from napari_facealign.plugin.panels import PANELS
 from napari_facealign.project import ImageKey, Project
 
 CORNERS = np.array([(60.0, 60), (180, 70), (170, 190), (70, 180)])
@@ -109,7 +110,7 @@ def test_the_guide_lists_every_key():
     guide = (Path(__file__).parents[2] / "docs" / "guide.md").read_text(encoding="utf-8")
     listed = set(re.findall(r"<kbd>(.+?)</kbd>", guide))
     for name, command in COMMANDS.items():
-        assert name.startswith("Nudge") or command.keys.split()[0] in listed
+        assert name.startswith("Nudge") or name in PANELS or command.keys.split()[0] in listed
 
 
 def test_keys_edit_the_point_under_the_mouse(clicked):

@@ -1,10 +1,11 @@
 """The commands that need more than one call: a dialog, some clicks, or the camera."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from magicgui.widgets import request_values
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtWidgets import QApplication
 
 from ..labels import FaceAlignError, Points, State
 from ..workflow import edits, geometry, landmark_edits, proposing, scale
@@ -13,11 +14,6 @@ from ..workflow.templates import TEMPLATES, Template
 from .bench import Bench, Prompt
 
 _SCOPES = ("This image", "All images in the list")
-
-
-def choose_folder(bench: Bench) -> None:
-    if folder := QFileDialog.getExistingDirectory(bench.dock, "Open a folder of images"):
-        bench.open(folder)
 
 
 def on_point(edit: Callable[[Editor], object]) -> Callable[[Bench], object]:
@@ -49,7 +45,17 @@ def nudging(dx: float, dy: float) -> Callable[[Bench], object]:
     return lambda bench: bench.editor.nudge(dx / bench.canvas.zoom, dy / bench.canvas.zoom)
 
 
+def in_panel(title: str, act: Callable[[Any], object]) -> Callable[[Bench], object]:
+    return lambda bench: bench.dock.folds[title].use(act)
+
+
+def entering(title: str) -> Callable[[Bench], object]:
+    return lambda bench: bench.dock.folds[title].enter()
+
+
 def cancel(bench: Bench) -> None:
+    if (focus := QApplication.focusWidget()) and bench.dock.isAncestorOf(focus):
+        focus.clearFocus()
     bench.ask(None)
     bench.gestures.unhover()
     bench.editor.cancel_drag()
@@ -58,11 +64,13 @@ def cancel(bench: Bench) -> None:
 
 def toggle_overlay(bench: Bench) -> None:
     bench.canvas.overlay.set_visible(not bench.canvas.overlay.visible)
+    bench.session.status_changed.emit()
 
 
 def toggle_follow(bench: Bench) -> None:
     follow = bench.session.settings["follow"] is False
     bench.session.keep("follow", follow)
+    bench.session.status_changed.emit()
     bench.say(f"Proposed points now {'follow' if follow else 'ignore'} your drags.")
 
 

@@ -8,8 +8,8 @@ from qtpy.QtCore import QObject, QTimer
 from ..images import Pixels
 from ..workflow.picture import Picture
 from ..workflow.session import Session
+from .launch import IMAGE_LAYER
 
-LAYER = {"name": "Image", "rgb": True, "interpolation2d": "linear", "metadata": {"facealign": True}}
 _SETTLE_MS = 200
 
 
@@ -75,7 +75,7 @@ class Backdrop(QObject):
         for spare in given[1:]:  # from opening the sample a second time
             layers.remove(spare)
         if self.layer is None or self.layer not in layers:
-            self.layer = given[0] if given else self._viewer.add_image(pixels, **LAYER)
+            self.layer = given[0] if given else self._viewer.add_image(pixels, **IMAGE_LAYER)
             self.layer.events.contrast_limits.connect(self._keep_contrast)
             self.layer.events.gamma.connect(self._keep_contrast)
         buffer = self._buffer if self.layer.data is self._buffer else None

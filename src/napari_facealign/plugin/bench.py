@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from napari import Viewer
 from psygnal import Signal
-from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QWidget
 
 from ..labels import FaceAlignError, Points
 from ..workflow.editor import Editor
@@ -17,13 +16,13 @@ from ..workflow.templates import Template
 from ..workflow.worker import Worker
 from .canvas import Canvas
 from .gestures import Gestures
-from .heap import Heap
 from .loupe import Loupe
+
+if TYPE_CHECKING:
+    from .dock import Dock
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
-
-_POLL_MS = 8
 
 
 @dataclass
@@ -42,7 +41,7 @@ class Bench:
     said = Signal(str)
     progressed = Signal(object)  # (done, total), or None when nothing runs
 
-    def __init__(self, viewer: Viewer, dock: QWidget) -> None:
+    def __init__(self, viewer: Viewer, dock: "Dock") -> None:
         self.viewer = viewer
         self.dock = dock
         self.prompt: Prompt | None = None
@@ -53,11 +52,7 @@ class Bench:
         self._editor: Editor | None = None
         self._jobs = Worker("jobs", self.say)
         self._progress = (0, 0)
-        self._heap = Heap()
-        viewer.layers.events.removed.connect(self._heap.release)
-        self._timer = QTimer(dock)
-        self._timer.timeout.connect(self._poll)
-        self._timer.start(_POLL_MS)
+        self._opening: Future[Session] | None = None
 
     @property
     def is_open(self) -> bool:
@@ -75,28 +70,63 @@ class Bench:
 
     @property
     def busy(self) -> bool:
-        """Whether a job given to `run` is unfinished."""
+        """Whether a project is opening, or a job given to `run` is unfinished."""
         return self._jobs.busy
 
-    def open(self, path: str | os.PathLike[str]) -> None:
+    def open(self, path: str | os.PathLike[str], then: Callable[[], object] | None = None) -> None:
+        """Close the project and open another, in the background. `then` is called once it is."""
         if self.busy:
             raise FaceAlignError("Wait for the running job to finish.")
-        try:
-            self.close()  # first, since it may be the same project with edits still to write
-            self._editor = editor = Editor(Session(path))
-            editor.session.problem.connect(self.say)
-            editor.session.opened.connect(self.gestures.unhover)
-            self.canvas.attach(editor)
-        finally:
-            self.canvas.hide_layers()
+        old = self._let_go()
+        self.canvas.hide_layers()
+        self.switched.emit()
+
+        def switch() -> Session:
+            if old is not None:  # first, since it may be the same project with edits to write
+                old.close()
+            return Session(path)
+
+        def opened(session: Session) -> None:
+            self._opening, self._editor = None, Editor(session)
+            session.problem.connect(self.say)
+            session.opened.connect(self.gestures.unhover)
+            self.canvas.attach(self._editor)
             self.switched.emit()
+            if then is not None:
+                then()
+
+        def failed(error: BaseException) -> None:
+            self._opening = None
+            self.say(error)
+
+        self._progress = (0, 0)
+        self._opening = self._jobs.submit(switch, opened, failed)
 
     def close(self) -> None:
         """Finish saving and stop the trainer. This touches no widget, as they may be gone."""
-        editor, self._editor, self.prompt = self._editor, None, None
-        self.canvas.attach(None)
-        if editor is not None:
+        opening, self._opening = self._opening, None
+        if opening is not None:
+            self._jobs.finish()
+            self._jobs.abandon()
+            opening.result().close()
+        elif (editor := self._let_go()) is not None:
             editor.close()
+
+    def detach(self) -> None:
+        """Close, and leave the viewer as it was found."""
+        self.gestures.detach()
+        self.loupe.deleteLater()
+        try:
+            self.close()
+        finally:
+            self.canvas.remove_layers()
+
+    def _let_go(self) -> Editor | None:
+        if (editor := self._editor) is not None:
+            editor.finish()
+            self._editor = self.prompt = None
+            self.canvas.attach(None)
+        return editor
 
     def say(self, text: object) -> None:
         self.said.emit(str(text))
@@ -111,7 +141,7 @@ class Bench:
 
     def run(self, work: Callable[[Progress], T], then: Callable[[T], object] | None = None) -> None:
         """Run `work(progress)` in a thread once all edits are saved, then `then(result)` here."""
-        saved = self.session.saver.worker.submit(lambda: None) if self.is_open else None
+        saved = self.session.saver.caught_up() if self.is_open else None
 
         def job() -> T:
             self._progress = (0, 0)
@@ -144,8 +174,7 @@ class Bench:
         if finished:
             prompt.then(prompt.answers)
 
-    def _poll(self) -> None:
-        self._heap.settle()
+    def poll(self) -> None:
         if self._jobs.busy:
             try:
                 self._jobs.poll()

@@ -2,7 +2,8 @@
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Image, Layer, Vectors
+from napari.layers import Layer
+from psygnal import Signal
 from qtpy.QtCore import QObject, QTimer
 
 from ..labels import Points
@@ -12,13 +13,14 @@ from .axes import from_napari, to_napari
 from .backdrop import Backdrop
 from .overlay import Overlay
 
+_TURN_MS = 20
 _MARGIN = 0.125  # around an object, as a fraction of its size
 
 
 class Canvas:
+    attached = Signal()  # to another editor, or to none
+
     def __init__(self, viewer: Viewer, parent: QObject) -> None:
-        # napari imports much for its first layers. Pay for that now, not when a folder opens.
-        Image(np.zeros((2, 2))), Vectors(ndim=2)
         self.backdrop = Backdrop(viewer, parent)
         self.overlay = Overlay(viewer)
         self._viewer = viewer
@@ -31,7 +33,6 @@ class Canvas:
         # One gesture may change the session several times, but is drawn only once.
         self._redraw = QTimer(parent)
         self._redraw.setSingleShot(True)
-        self._redraw.setInterval(0)
         self._redraw.timeout.connect(self.draw)
         viewer.scene.camera.events.zoom.connect(self._zoomed)
 
@@ -56,6 +57,7 @@ class Canvas:
         if editor is not None:
             editor.session.opened.connect(self._outdated, unique=True)
             editor.session.edited.connect(self._outdated, unique=True)
+        self.attached.emit()
 
     @property
     def up_to_date(self) -> bool:
@@ -63,7 +65,7 @@ class Canvas:
 
     def flush(self) -> None:
         """Draw now what is outdated, so that the dock and the canvas reach the screen together."""
-        if not self.up_to_date:
+        if not self.up_to_date and self._redraw.interval() == 0:
             self._redraw.stop()
             self.draw()
 
@@ -82,15 +84,21 @@ class Canvas:
             return
         page = editor.session.page
         if page is None or page.picture is None:
-            if self.layers and editor.session.key != self._key:  # no points linger while loading
+            if len(self.layers) == 3 and editor.session.key != self._key:  # no points linger
                 self.overlay.draw(editor)
             return
+        had = len(self.layers)
         self.backdrop.show(editor.session, page.picture)
-        if len(self.layers) < 3 or editor is not self._prepared_for:
-            self.overlay.draw(editor)
-            self._prepared_for = editor
-            self._prepare_layers()
-        elif self.layers != self._prepared:
+        if had < 3:  # napari is slow to add a layer, so the window gets a turn after each
+            if len(self.layers) == had:
+                self.overlay.add_layer()
+            else:
+                self.frame(on_object=False)
+            self._redraw.start(_TURN_MS)
+            return
+        if editor is not self._prepared_for:
+            self._prepared_for, self._prepared = editor, []
+        if self.layers != self._prepared:
             self._prepare_layers()
         self._framing = True  # the overlay takes up the new zoom as it is drawn
         if page.key != self._key:
@@ -141,7 +149,7 @@ class Canvas:
 
     def _outdated(self) -> None:
         if self._editor is not None and self.up_to_date:
-            self._redraw.start()
+            self._redraw.start(0)
 
     def _view_size(self) -> Points:
         return from_napari(self._viewer.canvas.size)
@@ -157,7 +165,7 @@ class Canvas:
         for layer in self.layers:
             layers.move(layers.index(layer), len(layers))
             layer.visible = True
-            if layer not in self._prepared:
+            if not layer.locked:
                 layer.locked = True
                 layer.events.mode.connect(lambda event: setattr(event.source, "mode", "pan_zoom"))
         self._prepared = self.layers

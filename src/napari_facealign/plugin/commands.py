@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ..workflow.editor import Editor
 from ..workflow.families import flip_family
-from . import actions
+from . import actions, opening
 from . import landmark_actions as landmarks
-from .actions import nudging, on_point, selecting
+from .actions import entering, in_panel, nudging, on_point, selecting
 from .bench import Bench
-from .review import shortcuts as review
+from .panels import BLIND, EXCHANGE, IMAGES, PANELS, REVIEW
 
 
 class Command(NamedTuple):
@@ -17,6 +17,7 @@ class Command(NamedTuple):
     tip: str
     run: Callable[[Bench], object]
     repeats: bool = False  # while its key is held
+    opens: bool = False  # a project, and so needs none
 
 
 def _editor(edit: Callable[[Editor], object]) -> Callable[[Bench], object]:
@@ -89,17 +90,36 @@ COMMANDS = {
                            landmarks.toggle_mirror),
     "Suggest pairs": Command("Shift+K", "Take the mirror pairs from the mean shape",
                              landmarks.suggest_mirror),
-    "Order": Command("Y", "Go through the images in another order", review.next_order),
+    "Order": Command("Y", "Go through the images in another order",
+                     in_panel(IMAGES, lambda panel: panel.order.cycle())),
+    "Find": Command("Ctrl+F", "List only the images whose name contains some text",
+                    in_panel(IMAGES, lambda panel: panel.search.setFocus())),
     "Contact sheet": Command("G", "See many proposals at once, and accept the good ones",
-                             review.open_sheet),
+                             in_panel(REVIEW, lambda panel: panel.open_sheet())),
     "Next suspect": Command("V", "Check the finished labels, then go to each suspect in turn",
-                            review.next_suspect),
-    "Blind check": Command("B", "Label a random few finished images again, with no proposal",
-                           review.start_blind),
+                            in_panel(REVIEW, lambda panel: panel.next_suspect())),
+    "Start a blind check": Command("B", "Label a random few images again, with no proposal",
+                           in_panel(BLIND, lambda panel: panel.start())),
+    "Import files…": Command("Ctrl+Shift+I", "Read labels in any supported format",
+                             in_panel(EXCHANGE, lambda panel: panel.choose_files())),
+    "Export…": Command("Ctrl+Shift+X", "Write the labels",
+                       in_panel(EXCHANGE, lambda panel: panel.choose_out())),
     "Rescan": Command("F5", "Look for added, renamed and changed images",
                       lambda b: b.session.catalogue.rescan()),
-    "Open folder…": Command("Shift+O", "Label the images in a folder", actions.choose_folder),
-    "Cancel": Command("Esc", "Stop a drag or a request for clicks, and deselect", actions.cancel),
+    "Open folder…": Command("Shift+O", "Label the images in a folder", opening.choose_folder,
+                            opens=True),
+    "Label the selected layer": Command("Ctrl+Shift+L", "Label an image or stack that is open",
+                                        opening.open_layer, opens=True),
+    "Try the sample": Command("Ctrl+Shift+D", "Label a temporary copy of 30 synthetic faces",
+                              opening.open_sample, opens=True),
+    "Try the London faces": Command("Ctrl+Shift+F", "Download 102 portraits, 37 MB, to label",
+                                    opening.open_london, opens=True),
+    **{
+        title: Command(str(digit), "Show or hide this panel", entering(title))
+        for digit, title in enumerate(PANELS, 1)
+    },
+    "Cancel": Command("Esc", "Stop a drag or a request for clicks, deselect, and leave a panel",
+                      actions.cancel),
 }
 # fmt: on
 

@@ -28,6 +28,8 @@ def hint(bench: Bench) -> str:
         return "This folder has no images that can be read. Open another."
     if page is None:
         return "Loading…"
+    if not bench.canvas.overlay.visible:
+        return f"The points are hidden. {key_of('Hide points')} shows them."
     if page.content.skipped:
         return f"Skipped. {key_of('Skip')} takes it back."
     if (landmark := editor.next_to_place) is not None:
@@ -92,4 +94,6 @@ def status(session: Session) -> str:
         model[0] = f"{model[0]}…" if session.model else "Learning…"
     if (drags := session.catalogue.recent_drags) is not None:
         model.append(f"{drags:.1f} drags per image")
+    if session.settings["follow"] is False:
+        model.append("no live refit")
     return f"{' · '.join(work)}\n{' · '.join(model)}"

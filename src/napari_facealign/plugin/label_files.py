@@ -22,10 +22,10 @@ from ..formats.source import Source
 from ..images import read_image
 from ..labels import Axes, FaceAlignError, Instance, Labels, Schema, State
 from .axes import from_napari, to_napari
+from .panels import EXCHANGE
 
 if TYPE_CHECKING:
     from .dock import Dock
-    from .panels.exchange import ExchangePanel
 
 LayerData = tuple[Any, ...]
 
@@ -42,7 +42,7 @@ def get_reader(path: str | list[str]) -> Callable[[Any], list[LayerData]] | None
 def read_layers(path: str | list[str]) -> list[LayerData]:
     paths = [Path(one) for one in ([path] if isinstance(path, str) else path)]
     if (dock := _open_dock()) is not None:
-        _panel(dock).import_files(paths)
+        dock.folds[EXCHANGE].use(lambda panel: panel.import_files(paths))
         return [(None,)]
     layers = []
     for file in paths:
@@ -61,7 +61,7 @@ def write_layer(path: str, layers: list[LayerData]) -> list[str]:
     if dock is not None and attributes["name"] in [one.name for one in dock.bench.canvas.layers]:
         from ..workflow.exporting import export_project
 
-        dock.bench.session.saver.worker.submit(lambda: None).result()  # edits still on their way
+        dock.bench.session.saver.caught_up().result()
         _tell(export_project(dock.bench.session.project, Path(path), overwrite=True))
     else:
         labels = _labels(np.asarray(data), attributes, Path(path))
@@ -76,15 +76,7 @@ def _open_dock() -> "Dock | None":
 
     viewer = napari.current_viewer()
     widgets = viewer.window.dock_widgets.values() if viewer else ()
-    return next((w for w in widgets if isinstance(w, Dock) and w.bench.is_open), None)
-
-
-def _panel(dock: "Dock") -> "ExchangePanel":
-    from .panels.exchange import TITLE, ExchangePanel
-
-    panel = dock.unfold(TITLE)
-    assert isinstance(panel, ExchangePanel)
-    return panel
+    return next((w for w in widgets if isinstance(w, Dock) and w.loop is not None), None)
 
 
 def _tell(notes: list[str]) -> None:

@@ -75,5 +75,7 @@ def _legend() -> QLabel:
         for state, look in LOOKS.items()
     ]
     legend = QLabel("<br>".join(lines))
-    legend.setFixedWidth(96)
+    legend.setFixedWidth(104)
+    # The colours are made for a dark ground, in either theme.
+    legend.setStyleSheet("background: #202020; color: white; padding-left: 6px")
     return legend

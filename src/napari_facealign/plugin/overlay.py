@@ -44,6 +44,21 @@ class Overlay:
         self._style = b""
         self._screen_sizes = np.zeros(0)
 
+    def add_layer(self) -> bool:
+        """Add one of the two layers to the viewer, and say whether any was lacking."""
+        if self.edges is None or self.edges not in self._viewer.layers:
+            self.edges = Vectors(
+                ndim=2, name="Edges", vector_style="line", edge_color="white", opacity=0.55
+            )
+            self._viewer.add_layer(self.edges)
+        elif self.points is None or self.points not in self._viewer.layers:
+            self.points = PointsLayer(ndim=2, name="Landmarks", border_width=0.09)
+            self._viewer.add_layer(self.points)
+            self._style = b""
+        else:
+            return False
+        return True
+
     def draw(self, editor: Editor) -> None:
         records = editor.session.page.records if editor.session.page else ()
         positions = [editor.positions(record) for record in records]
@@ -58,6 +73,8 @@ class Overlay:
         chosen: int | None = None,
     ) -> None:
         """Draw instances at `positions`, marking the `chosen` landmark of the `current` one."""
+        while self.add_layer():
+            pass
         shapes = np.reshape(positions, (len(records), len(schema), 2))
         states = np.array([record.states for record in records], np.uint8).ravel()
         ends = np.array(schema.edges, int).reshape(-1, 2)
@@ -69,7 +86,8 @@ class Overlay:
         active = instance == current
         selected = active & (landmark == chosen)
         shown = np.isfinite(shapes[..., 0]).ravel()
-        layer = self._points_layer()
+        layer = self.points
+        assert layer is not None
         data = to_napari(shapes.reshape(-1, 2)[shown])
         if data.shape != layer.data.shape:
             layer.data = data
@@ -120,23 +138,12 @@ class Overlay:
     def _draw_edges(self, lines: Points) -> None:
         lines = to_napari(lines[np.isfinite(lines).all(axis=(1, 2))])
         lines[:, 1] -= lines[:, 0]
-        if self.edges is None or self.edges not in self._viewer.layers:
-            self.edges = Vectors(
-                ndim=2, name="Edges", vector_style="line", edge_color="white", opacity=0.55
-            )
-            self._viewer.add_layer(self.edges)
+        assert self.edges is not None
         if lines.shape != self.edges.data.shape:
             self.edges.data = lines
         elif not np.array_equal(lines, self.edges.data):
             self.edges.data[:] = lines
             _refresh(self.edges)
-
-    def _points_layer(self) -> PointsLayer:
-        if self.points is None or self.points not in self._viewer.layers:
-            self.points = PointsLayer(ndim=2, name="Landmarks", border_width=0.09)
-            self._viewer.add_layer(self.points)
-            self._style = b""
-        return self.points
 
 
 def _refresh(layer: Layer) -> None:

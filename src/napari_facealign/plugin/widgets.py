@@ -5,7 +5,7 @@ from functools import partial
 
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeySequence
-from qtpy.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 from .bench import Bench
 from .commands import COMMANDS, perform
@@ -58,24 +58,3 @@ def _fill(layout: QHBoxLayout | QVBoxLayout, widgets: tuple[QWidget, ...]) -> No
     layout.setSpacing(4)
     for widget in widgets:
         layout.addWidget(widget)
-
-
-class Fold(QWidget):
-    """A heading that builds its panel when first unfolded."""
-
-    def __init__(self, bench: Bench, title: str, make: Callable[[Bench], QWidget]) -> None:
-        super().__init__()
-        self.panel: QWidget | None = None
-        self._bench, self._title, self._make = bench, title, make
-        self.heading = button(bench, f"▸ {title}", f"Show or hide: {title}", self.toggle)
-        self.heading.setStyleSheet("text-align: left; background: transparent; font-weight: bold")
-        self._layout = stack(self, self.heading)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-
-    def toggle(self) -> None:
-        unfold = self.panel is None or self.panel.isHidden()
-        if self.panel is None:
-            self.panel = self._make(self._bench)
-            self._layout.addWidget(self.panel)
-        self.panel.setVisible(unfold)
-        self.heading.setText(f"{'▾' if unfold else '▸'} {self._title}")

@@ -30,6 +30,10 @@ class Saver:
         """Whether anything shown has yet to reach the disk."""
         return bool(self._writes)
 
+    def caught_up(self) -> Future[None]:
+        """Done when all that was asked for so far is. Another thread may wait for it."""
+        return self.worker.submit(lambda: None)
+
     def write(
         self,
         work: Callable[[], T],

@@ -19,7 +19,7 @@ from .worklist import Worklist
 if TYPE_CHECKING:
     from ..engine import Model
 
-_SETTINGS = ("annotator", "contrast", "follow", "method")
+_SETTINGS = ("annotator", "contrast", "follow", "method", "order")
 
 
 class Session:

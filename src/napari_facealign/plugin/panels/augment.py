@@ -4,22 +4,21 @@ from collections.abc import Callable
 from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QImage, QPixmap
 from qtpy.QtWidgets import QFileDialog, QFormLayout, QGridLayout, QLabel, QSlider, QSpinBox, QWidget
 
+from ...augmentation import Recipe, Reshaper
 from ...labels import Instance
+from ...workflow.augmented_set import Augmenter
+from ...workflow.augmenting import augment, finished_labels, labelled_images, learn_shapes
 from ...workflow.worker import Worker
 from ..bench import Bench
 from ..thumbnails import thumbnail
 from ..widgets import button, label, row, stack
 from .exchange import format_box
-
-if TYPE_CHECKING:
-    from ...augmentation import Recipe, Reshaper
 
 _COLUMNS, _ROWS, _SIDE = 3, 2, 90
 _STEPS = 1000  # of a slider
@@ -29,8 +28,6 @@ _POLL_MS = 30
 
 class AugmentPanel(QWidget):
     def __init__(self, bench: Bench) -> None:
-        from ...augmentation import Recipe
-
         super().__init__()
         self._bench, self._session = bench, bench.session
         self._worker = Worker("preview", bench.say)
@@ -53,9 +50,11 @@ class AugmentPanel(QWidget):
             setting.name: self._add_slider(form, setting.name, **setting.metadata)
             for setting in fields(Recipe)
         }
-        self.copies = _add_number(form, "Copies of each", 10, 10_000)
-        self.validation = _add_number(form, "Validation, %", 0, 90)
-        self.seed = _add_number(form, "Seed", 0, 999_999)
+        self.copies = _add_number(
+            form, "Copies of each", 10, 10_000, "Changed copies of each image"
+        )
+        self.validation = _add_number(form, "Validation, %", 0, 90, "The share that is held out")
+        self.seed = _add_number(form, "Seed", 0, 999_999, "The same seed gives the same copies")
         self.format = format_box("csv")
         write = button(bench, "Write set…", "Write the images, copies and labels", self._choose)
         stack(self, preview, self.hint, settings, row(self.format, write))
@@ -72,8 +71,6 @@ class AugmentPanel(QWidget):
         return self._stale or self._worker.busy
 
     def write_to(self, out: Path) -> None:
-        from ...workflow.augmenting import augment
-
         work = partial(
             augment,
             self._session.project,
@@ -108,9 +105,7 @@ class AugmentPanel(QWidget):
         form.addRow(name.capitalize(), row(slider, value))
         return slider
 
-    def _recipe(self) -> "Recipe":
-        from ...augmentation import Recipe
-
+    def _recipe(self) -> Recipe:
         return Recipe(**self._amounts)
 
     def _outdate(self, *_: object) -> None:
@@ -128,12 +123,9 @@ class AugmentPanel(QWidget):
         project, page = self._session.project, self._session.page
         shown = {record.id for record in (page.records if page else ()) if record.id is not None}
         recipe, seed = self._recipe(), self.seed.value()
-        saved = self._session.saver.worker.submit(lambda: None)
+        saved = self._session.saver.caught_up()
 
         def draw() -> list[QImage]:
-            from ...workflow.augmented_set import Augmenter
-            from ...workflow.augmenting import finished_labels, labelled_images, learn_shapes
-
             saved.result()
             if not (stamps := project.label_stamps()):
                 return []
@@ -163,10 +155,11 @@ class AugmentPanel(QWidget):
             view.setPixmap(QPixmap.fromImage(picture))
 
 
-def _add_number(form: QFormLayout, text: str, value: int, most: int) -> QSpinBox:
+def _add_number(form: QFormLayout, text: str, value: int, most: int, tip: str) -> QSpinBox:
     box = QSpinBox()
     box.setRange(0, most)
     box.setValue(value)
+    box.setToolTip(tip)
     form.addRow(text, box)
     return box
 

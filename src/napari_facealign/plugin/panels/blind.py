@@ -19,13 +19,13 @@ from qtpy.QtWidgets import (
 from ...images import ImageError
 from ...labels import State
 from ...workflow.picture import Picture
-from ...workflow.review import blind
+from ...workflow.review import agreement, blind, tables
 from ..bench import Bench
 from ..review.blind_desk import BlindDesk
 from ..review.job import Job
-from ..review.shortcuts import BLIND, dock_of
 from ..review.tiles import Style, Tile, draw_tile
 from ..widgets import button, command_button, label, row, stack
+from . import BLIND
 
 _COUNTS = (5, 10, 20, 40)
 _GUIDE_SIDE = 260
@@ -60,7 +60,7 @@ class BlindPanel(QWidget):
         self.count.setCurrentIndex(1)
         self.count.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.count.setToolTip("How many to draw. Each check adds to the earlier ones.")
-        self._start = command_button(bench, "Blind check", "Start")
+        self._start = command_button(bench, "Start a blind check", "Start")
         self._save = button(bench, "Save…", "Write these figures and more as CSV", self._write)
         self.table = table = QTableWidget(0, len(_COLUMNS))
         table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -113,14 +113,12 @@ class BlindPanel(QWidget):
 
     def _set_aside(self, aside: bool) -> None:
         """The rest of the dock would show the first labels, and edit what is out of sight."""
-        dock = dock_of(self._bench)
+        dock = self._bench.dock
         others = [fold for title, fold in dock.folds.items() if title != BLIND]
         for widget in filter(None, (dock.loop, dock.folds[BLIND].heading, self._front, *others)):
             widget.setHidden(aside)
 
     def _report(self) -> Report:
-        from ...workflow.review import agreement, tables  # these load the engine
-
         project = self._session.project
         pairs, waiting, schema = blind.pairs(project), len(blind.waiting(project)), project.schema
         if (result := agreement.agreement(pairs, may_reflect=not schema.mirror)) is None:
@@ -151,12 +149,10 @@ class BlindPanel(QWidget):
                 self.table.setItem(index, column, QTableWidgetItem(cell))
 
     def _write(self) -> None:
-        from ...workflow.review.tables import write_files
-
         suggested = str(self._session.project.folder / "blind.csv")
         if name := QFileDialog.getSaveFileName(self, "Save the blind check", suggested)[0]:
             path, csv = Path(name), self._csv
             self._bench.run(
-                lambda _: write_files(path.parent, {path.name: csv}, overwrite=True),
+                lambda _: tables.write_files(path.parent, {path.name: csv}, overwrite=True),
                 lambda _: self._bench.say(f"Wrote {path}."),
             )

@@ -3,6 +3,7 @@
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QComboBox, QWidget
 
+from ...engine import METHODS
 from ...workflow.families import describe_standing
 from ..bench import Bench
 from ..widgets import command_button, label, row, stack
@@ -12,8 +13,6 @@ _TITLES = {"auto": "Automatic", "asm": "ASM", "bam": "BAM", "sc-bam": "SC-BAM"}
 
 class MethodPanel(QWidget):
     def __init__(self, bench: Bench) -> None:
-        from ...engine import METHODS  # slow to import, so not before the panel is unfolded
-
         super().__init__()
         self._session = session = bench.session
         self.method, self.standing = QComboBox(), label()

@@ -1,7 +1,6 @@
 """The contact sheet, the check of finished labels, and the plot of drags."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from qtpy.QtCore import QRectF, Qt
 from qtpy.QtGui import QPainter, QPaintEvent
@@ -10,15 +9,13 @@ from qtpy.QtWidgets import QListWidget, QWidget
 
 from ...labels import FaceAlignError
 from ...project import Effort
+from ...workflow.review.label_check import LabelCheck, Suspect, check_labels
 from ...workflow.review.plot import drags_plot
 from ...workflow.review.sheet import Sheet, gather
-from ..bench import Bench, Progress
+from ..bench import Bench
 from ..review.job import Job
 from ..review.sheet import ContactSheet
 from ..widgets import button, command_button, key_of, label, row, stack
-
-if TYPE_CHECKING:
-    from ...workflow.review.label_check import LabelCheck, Suspect
 
 _FEWEST_LISTED, _MOST_LISTED = 10, 1000
 
@@ -93,14 +90,9 @@ class ReviewPanel(QWidget):
             self.sheet_job.start(work, self._show_sheet)
 
     def check(self) -> None:
-        def work(progress: Progress) -> "LabelCheck":
-            from ...workflow.review.label_check import check_labels  # loads the engine
-
-            return check_labels(self._session.project, progress)
-
         if self._session.trainer.starting:  # compiling here as well would freeze the window
             raise FaceAlignError("The model is still starting. Try again in a moment.")
-        self.check_job.start(work, self._show_check)
+        self.check_job.start(partial(check_labels, self._session.project), self._show_check)
 
     def next_suspect(self) -> None:
         """Check the labels, if that is yet to be done."""
@@ -119,7 +111,7 @@ class ReviewPanel(QWidget):
             self.sheet.deleteLater()
         self.sheet = None
 
-    def _show_check(self, result: "LabelCheck") -> None:
+    def _show_check(self, result: LabelCheck) -> None:
         self.suspects.clear()
         names, title = self._session.schema.landmarks, self._session.worklist.title
         count = min(max(_FEWEST_LISTED, result.standing_out), _MOST_LISTED)

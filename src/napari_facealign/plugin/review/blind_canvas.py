@@ -37,7 +37,6 @@ class BlindCanvas:
         bench.viewer.mouse_drag_callbacks.append(self._press)
         bench.viewer.scene.camera.events.zoom.connect(self._zoomed)
         self.draw(np.full((len(bench.session.schema), 2), np.nan))
-        self._reselect()
 
     def close(self) -> None:
         bench = self._bench
@@ -46,7 +45,6 @@ class BlindCanvas:
         if bench.is_open and bench.editor is self._editor:
             bench.canvas.attach(self._editor)
             bench.canvas.draw()
-            self._reselect()
 
     def show(self, picture: Picture | None) -> None:
         """With None, clicks count for nothing until the next picture."""
@@ -75,13 +73,6 @@ class BlindCanvas:
     def _zoomed(self) -> None:
         self._bench.canvas.backdrop.zoomed()
         self._bench.canvas.overlay.zoomed()
-
-    def _reselect(self) -> None:
-        """The loop's keys look at whether they are in play when the active layer changes."""
-        canvas, layers = self._bench.canvas, self._bench.viewer.layers
-        layers.selection.active = canvas.overlay.points
-        if canvas.backdrop.layer in layers:
-            layers.selection.active = canvas.backdrop.layer
 
     def _press(self, viewer: Any, event: Any) -> Iterator[None]:
         """On a point it drags. Elsewhere a click places the next point, and a drag pans."""

@@ -42,7 +42,7 @@ class Job(QWidget):
         self.stop()
         self._stopped = stopped = Event()
         bench, session = self._bench, self._session
-        saved = session.saver.worker.submit(lambda: None)
+        saved = session.saver.caught_up()
 
         def report(done: int, total: int) -> None:
             # Otherwise closing the project, or napari, would wait for the work to end.

@@ -12,7 +12,6 @@ from ...workflow.review.waiting import UNTOUCHED
 from ..bench import Bench
 from ..widgets import key_of, stack
 from .job import Job
-from .shortcuts import dock_of
 
 _NO_MODEL = "The list will be sorted once there is a model."
 _RUNNING_OUT = 2  # ranked images still to do
@@ -23,15 +22,17 @@ class OrderBox(QWidget):
         super().__init__()
         self._bench, self._session = bench, bench.session
         self._ranked: list[ImageKey] = []
-        self._accepted = self._learned = 0  # labels, at the last ranking
+        self._accepted, self._learned = -1, 0  # labels, at the last ranking
         self.choice = QComboBox()
         self.choice.addItems(list(Order))
+        self.choice.setCurrentText(Order[self._session.settings["order"] or Order.NAME.name])
         self.choice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choice.setToolTip(f"The order in which Enter and Next go on ({key_of('Order')})")
         self.choice.currentIndexChanged.connect(self._chosen)
         self.job = Job(bench)
         stack(self, self.choice, self.job)
         self._session.status_changed.connect(self._keep_fresh)
+        self._keep_fresh()
 
     @property
     def order(self) -> Order:
@@ -41,6 +42,7 @@ class OrderBox(QWidget):
         self.choice.setCurrentIndex((self.choice.currentIndex() + 1) % self.choice.count())
 
     def _chosen(self, *_: object) -> None:
+        self._session.keep("order", None if self.order is Order.NAME else self.order.name)
         if self.order is Order.NAME:
             self.job.stop()
             self._arrange([])
@@ -51,7 +53,7 @@ class OrderBox(QWidget):
 
     def _keep_fresh(self) -> None:
         """Rank again when the model has twice the labels, or the ranked images run out."""
-        if self.order is Order.NAME or self.job.busy:
+        if self.order is Order.NAME or self.job.busy or not self._session.catalogue.listed:
             return
         worklist = self._session.worklist
         doubled = self.order is Order.LEAST_CONFIDENT and self._labels() >= (2 * self._learned or 1)
@@ -78,7 +80,7 @@ class OrderBox(QWidget):
             self._session.key,
         )
         self._ranked, first = ranked, []
-        if ranked and dock_of(self._bench).message.text() == _NO_MODEL:
+        if ranked and self._bench.dock.message.text() == _NO_MODEL:
             self._bench.say("")
         if self.order is not Order.NAME:
             first = [k for k in catalogue.view.first if worklist.summary(k).stage not in UNTOUCHED]

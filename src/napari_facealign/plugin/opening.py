@@ -1,39 +1,32 @@
-"""The ways to begin: a folder, an image that is already open, or the sample."""
+"""The commands that open a project: a folder, an image that is already open, or a sample."""
 
 from pathlib import Path
 
 from napari.layers import Image
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtWidgets import QFileDialog
 
 from ..images import is_image
 from ..labels import FaceAlignError
 from ..project import ImageKey
 from ..workflow.arrays import save_frames
+from ..workflow.london import CREDIT, copy_london
 from ..workflow.sample import copy_sample
 from ..workflow.worklist import View
 from .bench import Bench
-from .widgets import button, command_button, stack
 
 
-class StartPanel(QWidget):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__()
-        stack(
-            self,
-            command_button(bench, "Open folder…"),
-            button(
-                bench,
-                "Label the selected layer",
-                "Label an image or stack that is open in napari",
-                lambda: open_layer(bench),
-            ),
-            button(
-                bench,
-                "Try the sample",
-                "Label a temporary copy of 30 synthetic faces",
-                lambda: bench.open(copy_sample()),
-            ),
-        )
+def choose_folder(bench: Bench) -> None:
+    if folder := QFileDialog.getExistingDirectory(bench.dock, "Open a folder of images"):
+        bench.open(folder)
+
+
+def open_sample(bench: Bench) -> None:
+    bench.run(lambda _: copy_sample(), bench.open)
+
+
+def open_london(bench: Bench) -> None:
+    bench.say("Fetching the London faces (37 MB, the first time only).")
+    bench.run(copy_london, lambda folder: bench.open(folder, lambda: bench.say(CREDIT)))
 
 
 def open_layer(bench: Bench) -> None:
@@ -43,7 +36,9 @@ def open_layer(bench: Bench) -> None:
         raise FaceAlignError("Select an image layer of your own in napari's layer list.")
 
     def begin(file: Path) -> None:
-        bench.open(file.parent)
+        bench.open(file.parent, lambda: show(file))
+
+    def show(file: Path) -> None:
         bench.session.catalogue.arrange(View(text=file.name))
         bench.session.go_to(ImageKey(file.name))
         layer.visible = False
