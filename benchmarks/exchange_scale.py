@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -39,13 +40,14 @@ def make_project(folder, count):
 
 def measure(*arguments):
     code = "from napari_facealign.cli import main; main()"
-    start, peak, busy = time.perf_counter(), 0, 0
+    start, peak = time.perf_counter(), 0
     process = psutil.Popen([sys.executable, "-c", code, *arguments], stdout=subprocess.DEVNULL)
     while process.poll() is None:
-        peak, busy = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-        time.sleep(0.05)
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children()]))
+        time.sleep(0.1)
     assert process.returncode == 0
-    return f"{time.perf_counter() - start:5.1f} s ({busy:4.1f} s of CPU) {peak / 1e6:5.0f} MB"
+    return f"{time.perf_counter() - start:5.1f} s {peak / 1e6:5.0f} MB"
 
 
 def main():

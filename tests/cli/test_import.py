@@ -122,10 +122,31 @@ def test_kinds_of_object_and_other_image_sizes(folder, save, facealign):
     }
     path = save("c.json", json.dumps(document))
     assert "'p', 'q'" in facealign("import", folder, path)[2]
-    assert "another size" in facealign("import", folder, path, "--category", "q")[1]
+    assert "(80, 40) in the file" in facealign("import", folder, path, "--category", "q")[1]
     with Project(folder) as project:
         (record,) = project.records()
     np.testing.assert_array_equal([*record.points[0], *record.states], [1, 5, State.PROPOSED])
+
+
+def test_numbers_that_are_no_place_on_the_image(folder, save, facealign):
+    header = "id,x1,y1,x2,y2,x3,y3\n"
+    aligned = save("gpa.csv", header + "b,-0.3,0.1,0.2,0.4,0.1,-0.5")
+    assert "not pixels" in facealign("import", folder, aligned, "--y-axis", "up")[2]
+    coded = save("t.csv", header + "b,9999,9999,-1,-1,7,7")
+    assert "as missing" in facealign("import", folder, coded, "--y-axis", "up")[1]
+    np.testing.assert_array_equal(stored(folder)["sub/b.png"], [[np.nan] * 2] * 2 + [[7, 33]])
+    below = save("w.tps", "LM=3\n5 -5\n6 -6\n7 -7\nID=a.png")
+    assert "a.png: most points lie outside" in facealign("import", folder, below)[1]
+    with Project(folder) as project:
+        assert set(project.load("a.png")[0].states) == {State.PROPOSED}
+
+
+def test_export_names_the_images_that_went_or_changed(labelled, facealign, tmp_path):
+    (labelled / "a.png").unlink()
+    Image.new("L", (40, 40), 99).save(labelled / "sub" / "b.png")
+    code, out, _ = facealign("export", labelled, tmp_path / "e.tps")
+    assert code == 0 and (tmp_path / "e.tps").read_text().count("LM=") == 2
+    assert "needs the image's size (1):" in out and "after it was labelled (1):\n  sub/b.png" in out
 
 
 def test_export_replaces_only_its_own_unchanged_files(labelled, facealign, tmp_path, save):

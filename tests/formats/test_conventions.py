@@ -10,6 +10,7 @@ import napari_facealign as fa
 from napari_facealign.labels import Axes, State
 
 NAN = [np.nan, np.nan]
+TWO = [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
 OURS = "image,frame,instance,landmark,x,y,state\n"
 
 
@@ -37,7 +38,7 @@ READINGS = [
         [[[2, 1], NAN]],
     ),
     ("a.ljson", '{"version":1,"groups":[{"label":"g","landmarks":[{"point":[1,2]}]}]}', [[[2, 1]]]),
-    ("a.txt", "0 .5 .5 .5 .5 .5 .4 0 0 .6 .7".replace(" .", " 0."), [[[100, 40], NAN, [120, 70]]]),
+    ("a.txt", "0 .5 .5 .5 .5 .5 .4 0 0 .6 .7", [[[100, 40], NAN, [120, 70]]]),
     ("a.csv", "index,axis-0,axis-1\n0,1,2\n1,3,4", [[[2, 1], [4, 3]]]),
     ("a.csv", "Wings\n\nID;X1;Y1;X2;Y2\n\na;1,5;2;NA;NA\n;;;;", [[[1.5, 2], NAN]]),
     ("a.csv", "id,x1,y1,x2,y2\n-,px,px,px,px\na,1,2,3,4\nTotal,1,2,3,4", [[[1, 2], [3, 4]]]),
@@ -94,6 +95,48 @@ READINGS = [
         ),
         [[[1, 2], [3, 4]], [NAN, [23, 4]]],
     ),
+    ("a.tps", "LM=1,\n1,90\nIMAGE=*a.png,\nSCALE=2,", [[[1, 10]]]),
+    ("a.txt", "Id\tRawCoord1\tRawCoord2\tRawCoord3\tRawCoord4\na\t1\t2\t3\t4", [[[1, 2], [3, 4]]]),
+    ("a.csv", "id,x_min,y_min,x_max,y_max,x1,y1,x2,y2\na,0,0,9,9,1,2,3,4", [[[1, 2], [3, 4]]]),
+    ("a.csv", "image,what,x,y\na,p,1,2\na,q,3,4\nb,q,7,8\nb,p,5,6", TWO),
+    ("a.csv", "specimen,n,x,y\na,1,1,2\nb,2,7,8\nb,1,5,6\na,2,3,4", TWO),
+    ("a.csv", "image,row,x,y\na,2,1,2\na,1,3,4\nb,3,5,6\nb,4,7,8", TWO),
+    ("a.txt", "x\ty\nnose\t1\t2\near\t3\t4", [[[1, 2], [3, 4]]]),
+    (
+        "a.csv",
+        "scorer,s,s,s\nbodyparts,p,p,p\ncoords,x,y,likelihood\n0,-1,-1,-1\n1,3,4,1",
+        [[[3, 4]]],
+    ),
+    (
+        "a.json",
+        '{"images":[{"id":1,"file_name":"a"}],"annotations":[{"image_id":1,"keypoints":'
+        '[1,2,7,8,5,6]}],"categories":[{"id":1,"keypoints":["p","q","r"],"skeleton":[["p","q"]]}]}',
+        [[[1, 2], [7, 8], [5, 6]]],
+    ),
+    (
+        "a.xml",
+        "<dataset><images><image file='a'><box><part name='0' x='1' y='2'/>"
+        "<part name='1' x='2147483647' y='2147483647'/></box></image></images></dataset>",
+        [[[1, 2], NAN]],
+    ),
+    (
+        "a.xml",
+        "<annotations><track label='p'><points frame='1' points='1,2'/></track><track label='q'>"
+        "<points frame='1' points='3,4'/><points frame='2' points='7,8'/></track>"
+        "<track label='p'><points frame='2' points='5,6'/></track></annotations>",
+        TWO,
+    ),
+    (
+        "a.xml",
+        ("<annotations>" + "<image name='a'>{}{}</image>" * 2 + "</annotations>").format(
+            *(
+                f"<points label='k' points='{xy}'><attribute name='name'>{n}</attribute></points>"
+                for n, xy in [("p", "1,2"), ("q", "3,4"), ("q", "7,8"), ("p", "5,6")]
+            )
+        ),
+        TWO,
+    ),
+    ("a.txt", "0 .2 .2 .2 .2 .1 .1 .9 0 0 .1 .3 .3 .8 .7", [[[20, 10], NAN, [60, 30]]]),
 ]
 
 
@@ -107,6 +150,15 @@ REFUSALS = [
     ("a.tps", "LM3=1\n1 2 3", "3D"),
     ("a.tps", "LM=3\n1 2\n3 4\nID=a", "line 1 says LM=3, but 2 points"),
     ("a.tps", "LM=1\n1 2\nIMAGE=gone.png", "size of the image 'gone.png'"),
+    ("a.tps", "IMAGE=a\nLM=1\n1 2\nIMAGE=b\nLM=1\n3 4", "IMAGE= lines stand above"),
+    ("a.asf", "1\n0 4 10 20 0 0 0\na.bmp", "not fractions"),
+    ("a.txt", "fly 1\t1\t2\t3\t4", "give --format wide-csv"),
+    ("a.csv", "id,x1,y1,x2,y2\na,1,2,3,true", "'true' is not a number"),
+    (
+        "a.xml",
+        "<annotations><meta><source>a</source><source>b</source></meta><track/></annotations>",
+        "several videos",
+    ),
     ("a.pts", "n_points: 3\n{\n1 2\n", "announces 3"),
     ("a.csv", "id,x1,y1,z1\na,1,2,3\nb,1,2,4", "3D"),
     ("a.csv", "id,x1,y1,x2,y2\na,1,2,3,4\nb,1,2,3,oops", "line 3: 'oops' is not a number"),
@@ -177,8 +229,40 @@ def test_yolo_finds_its_images_and_names(read_text, tmp_path):
     assert labels.schema == fa.Schema(["l", "r"], mirror=[(0, 1)])
 
 
+def test_each_yolo_class_has_its_own_names(read_text, tmp_path):
+    (tmp_path / "pets.yaml").write_text(
+        "kpt_shape: [2, 2]\nnames: [cat, dog]\nkpt_names: {cat: [l, r], dog: [r, l]}"
+    )
+    labels = read_text(
+        "a.txt", "0 .5 .5 1 1 .1 .1 .2 .2\n1 .5 .5 1 1 .2 .2 .1 .1", image_size=(9, 9)
+    )
+    assert [kind.landmarks for kind in labels.categories.values()] == [["l", "r"], ["r", "l"]]
+
+
+def test_a_table_without_a_header_is_read_when_told(read_text):
+    labels = read_text("a.txt", "fly 1;1;2;3;4\nfly 2;5;6;7;8", format="wide-csv")
+    assert [one.image for one in labels.instances] == ["fly 1", "fly 2"]
+    assert [one.points.tolist() for one in labels.instances] == TWO
+    assert labels.axes is Axes.UNSTATED
+
+
+def test_imagej_counts_frames_from_one(read_text):
+    labels = read_text("a.csv", " ,Area,X,Y,Ch,Frame\n1,0,1,2,1,1\n2,0,3,4,1,2")
+    assert [one.frame for one in labels.instances] == [0, 1]
+
+
+def test_coco_confidences_make_proposals(read_text):
+    annotations = [{"image_id": 1, "keypoints": [1, 2, 0.9, 3, 4, 0.25]}]
+    text = json.dumps({"images": [{"id": 1, "file_name": "a"}], "annotations": annotations})
+    (instance,) = read_text("a.json", text).instances
+    assert instance.states.tolist() == [State.PROPOSED] * 2
+    assert instance.confidence.tolist() == [0.9, 0.25]
+
+
 def test_yaml_runs_no_code(read_text, tmp_path):
-    (tmp_path / "data.yaml").write_text(f"!!python/object/apply:os.mkdir ['{tmp_path}/ran']")
+    (tmp_path / "data.yaml").write_text(
+        f"kpt_shape: !!python/object/apply:os.mkdir ['{tmp_path}/ran']"
+    )
     with pytest.raises(fa.FaceAlignError, match="not valid YAML"):
         read_text("a.txt", "0 0.5 0.5 1 1 0.1 0.5 2")
     assert not (tmp_path / "ran").exists()

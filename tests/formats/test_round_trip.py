@@ -141,4 +141,10 @@ def test_sleap_io_loads_ours(make_labels, tmp_path):
     assert [len(frame.user_instances) for frame in loaded] == [0, 2]
     np.testing.assert_array_equal(loaded[1][0].numpy(), labels.instances[1].points)
     assert len(fa.read(tmp_path / "s.slp").instances) == 2
+    np.testing.assert_array_equal(loaded[0][0].numpy(), labels.instances[0].points)
     assert len(fa.read(tmp_path / "s.slp", predictions=True).instances) == 3
+    corrected = sleap_io.Instance.from_numpy(np.ones((4, 2)), loaded.skeleton)
+    corrected.from_predicted = loaded[0][0]
+    loaded[0].instances.append(corrected)
+    sleap_io.save_slp(loaded, str(tmp_path / "t.slp"))
+    assert len(fa.read(tmp_path / "t.slp", predictions=True).instances) == 3

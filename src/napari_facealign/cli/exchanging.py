@@ -90,9 +90,10 @@ def export_labels(
     """Write the labels for another tool."""
     from ..project import Project
     from ..workflow.exporting import export_project
+    from ..workflow.importing import listed
 
     with Project(folder, create=False) as project, progress_bar("Exporting") as progress:
-        project.scan()
+        changed = project.scan().replaced
         report = export_project(
             project,
             out,
@@ -102,4 +103,5 @@ def export_labels(
             overwrite=overwrite,
             progress=progress,
         )
+    report += listed("Check these: the image changed after it was labelled", changed)
     typer.echo("\n".join(report))

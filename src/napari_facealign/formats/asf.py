@@ -6,7 +6,7 @@ from pathlib import Path
 from ..labels import FaceAlignError, Labels, Schema
 from ..labels.schema import Pairs
 from .collector import Collector
-from .common import create, one_line, within
+from .common import create, fractions, one_line, within
 from .numerals import numbers, spell_points, whole
 from .source import Source
 
@@ -23,7 +23,7 @@ def read(source: Source, found: Collector) -> None:
         links = ((slot, whole(row[6], "point number")) for slot, row in enumerate(rows))
         found.declare(Schema(Schema.numbered(count).landmarks, within(links, count)))
     host = lines[count + 1] if len(lines) > count + 1 else ""
-    found.add(host, numbers([cell for row in rows for cell in row[2:4]]).reshape(-1, 2))
+    found.add(host, fractions(numbers([cell for row in rows for cell in row[2:4]]).reshape(-1, 2)))
 
 
 def _links(edges: Pairs) -> tuple[dict[int, int], dict[int, int]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..labels import FaceAlignError, Labels, Schema
+from ..labels import FaceAlignError, Labels, Points, Schema, State
 from .collector import Collector
 from .common import (
     OURS,
@@ -47,7 +47,9 @@ def read(source: Source, found: Collector) -> None:
             raise FaceAlignError(f"it annotates image {annotation['image_id']}, but lists none.")
         only = next(iter(kinds.values())) if len(kinds) == 1 else ("", None)
         category, names = kinds.get(_id(annotation.get("category_id")), only)
-        values = np.asarray(annotation.pop("keypoints"), float)
+        values: Points = np.asarray(annotation.pop("keypoints"), float).ravel()
+        if names and values.size == 2 * len(names) and (values[2::3] > 3).any():  # no flags
+            values = np.insert(values.reshape(-1, 2), 2, 2, axis=1)
         if values.size % 3:
             raise FaceAlignError(
                 f"an annotation of {image['file_name']!r} has {values.size} keypoint values, "
@@ -60,14 +62,17 @@ def read(source: Source, found: Collector) -> None:
             )
             category, names = f"{category} of {len(values)}", None
         values[~(values[:, 2] > 0), :2] = np.nan
-        hidden = occluded_states(graded & (values[:, 2] == 1))
+        scored = bool((values[:, 2] % 1 > 0).any())  # a model's confidences in place of the flags
+        if "face_kpts" in annotation:
+            found.note("Only the body's keypoints are read, not those of face, hands and feet.")
         box = np.array(annotation.get("bbox") or [], dtype=float)
         found.size(image["file_name"], image.get("width"), image.get("height"))
         found.add(
             image["file_name"],
             values[:, :2],
             names,
-            hidden,
+            State.PROPOSED if scored else occluded_states(graded & (values[:, 2] == 1)),
+            confidence=values[:, 2].copy() if scored else None,
             frame=whole(image.get("frame", 0), "frame") if ours else 0,
             category=category,
             box=tuple(box.tolist()) if box.shape == (4,) and np.isfinite(box).all() else None,
@@ -80,7 +85,9 @@ def _id(value: object) -> str:
 
 def _declare(kind: dict[str, Any], found: Collector) -> tuple[str, tuple[str, ...] | None]:
     category, names = str(kind.get("name", kind["id"])), distinct(kind.get("keypoints") or [])
-    edges = [[int(end) for end in edge] for edge in kind.get("skeleton") or [] if len(edge) == 2]
+    slots = {name: slot for slot, name in enumerate(names, 1) if not name.isdecimal()}
+    pairs = (edge for edge in kind.get("skeleton") or [] if len(edge) == 2)
+    edges = [[int(slots.get(end, end)) for end in edge] for edge in pairs]
     base = 0 if any(0 in edge for edge in edges) else 1  # some files ignore the specification
     edges = [[end - base for end in edge] for edge in edges]
     schema = Schema(names, within(edges, len(names)), kind.get("mirror_pairs") or [])

@@ -58,7 +58,7 @@ class Collector:
         **details: Any,
     ) -> None:
         """Add an instance, unless it has no point. `details` are further fields of `Instance`."""
-        xy = np.array(points, dtype=float)
+        xy = np.array(points, dtype=float, order="C")
         if xy.ndim == 2 and xy.shape[1] == 3:
             raise FaceAlignError("it holds 3D points; only 2D can be read.")
         if xy.size and (xy.ndim != 2 or xy.shape[1] != 2):
@@ -68,13 +68,14 @@ class Collector:
         if not isinstance(image, str):
             raise FaceAlignError("an image's name is not text.")
         xy = xy if xy.size else np.empty((0, 2))
-        point_states = np.full(len(xy), states, np.uint8)
+        point_states = np.empty(len(xy), np.uint8)
+        point_states[:] = states if isinstance(states, np.ndarray) else int(states)
         if not np.abs(xy).max(initial=0) < MAX_COORDINATE:  # true of NaN too
             if (np.abs(xy) >= MAX_COORDINATE).any():
                 raise FaceAlignError(f"a coordinate of {image!r} is infinite or far too large.")
             absent = np.isnan(xy).any(axis=1)
             xy[absent], point_states[absent] = math.nan, State.MISSING
-        if keep_empty or point_states.any():
+        if keep_empty or np.count_nonzero(point_states):
             self.instances.append(Instance(image, xy, point_states, **details))
             key = None if names is None else tuple(names)
             self._names.append(len(xy) if key is None else self._shared.setdefault(key, key))

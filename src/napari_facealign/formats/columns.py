@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, cycle, islice
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,9 @@ _AXIS_LAST = re.compile(
 _AXIS_FIRST = re.compile(r"(?P<axis>[xyzXYZ])(?:[\s._:-]|(?=\d))(?P<name>.+)")
 _IMAGE = re.compile(r"(image|img|file|photo|picture|video)(name|path|file|filename|id)?|path")
 _SPECIMEN = re.compile(r"(specimen|sample|individual|ind|subject)(id|name|no|number)?|id")
+_IMAGEJ = frozenset({"Label", "Area", "Mean", "Ch", "Slice"})
+_MEASURE = re.compile(r"[-+\d.,eE]*")
+_SAMPLE = 5000  # rows
 _STATES = {name: value for value, name in enumerate(STATE_NAMES)} | {"": int(State.PLACED)}
 
 
@@ -39,13 +42,17 @@ def coordinate_columns(header: Sequence[str]) -> dict[str, dict[str, int]]:
                 found[""].setdefault(cell.lower(), index)
             elif match := pattern.fullmatch(cell):
                 found[match["name"]].setdefault(match["axis"].lower(), index)
-        readings.append({n: axes for n, axes in found.items() if plain(n) not in ("box", "bbox")})
+        box = {"box", "bbox", *(("min", "max") if {"min", "max"} <= found.keys() else ())}
+        readings.append({name: axes for name, axes in found.items() if plain(name) not in box})
     return max(readings, key=lambda found: len(complete(found)))
 
 
 def _numbered_repeats(header: Sequence[str]) -> Sequence[str]:
     """x, y, x, y as x1, y1, x2, y2. R and pandas have renamed such repeats x.1, y.1."""
     lower = [cell.lower() for cell in header]
+    if "rawcoord1" in lower:  # MorphoJ numbers the coordinates, not the landmarks
+        axes = cycle("xy")
+        lower = [next(axes) if cell.startswith("rawcoord") else cell for cell in lower]
     if {"x", "y", "x.1", "y.1"} <= set(lower):
         lower = [re.sub(r"^([xyz])\.\d+$", r"\1", cell) for cell in lower]
     if lower.count("y") < 2:
@@ -75,13 +82,35 @@ def refuse_depth(table: Table, axes: Collection[dict[str, int]]) -> None:
 
 def read_states(cells: Sequence[str]) -> NDArray[np.uint8]:
     try:
-        return np.fromiter(map(_STATES.__getitem__, cells), np.uint8, len(cells))
+        return np.frombuffer(bytearray(map(_STATES.__getitem__, cells)), np.uint8)
     except KeyError:
         tidy = [cell.strip().lower() for cell in cells]
         for cell, state in zip(cells, tidy, strict=True):
             if state not in _STATES:
                 raise BadNumberError(cell, f"is not one of {', '.join(STATE_NAMES)}") from None
         return read_states(tidy)
+
+
+def landmark_column(table: Table, keys: "Keys", taken: Collection[int]) -> int | None:
+    """A column that tells an instance's rows apart by the same names in every instance.
+
+    Without it, rows in another order would swap landmarks.
+    """
+    instances: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
+    for row in islice(table.rows(), _SAMPLE):
+        instances[tuple(row[index] for index in keys.columns())].append(row)
+    for index in range(len(table.header)):
+        if index in taken or index in keys.columns():
+            continue
+        lists = [[row[index].strip() for row in rows] for rows in instances.values()]
+        longest = max(lists, key=len, default=[])
+        fullest, names = set(longest), set(chain(*lists))
+        words = not any(map(_MEASURE.fullmatch, names))
+        counts = len(lists) > 1 and all(map(str.isdecimal, names))
+        recurring = all(len(set(own)) == len(own) and fullest & set(own) for own in lists)
+        if (words or counts) and recurring and 1 < len(names) <= 1.5 * len(fullest):
+            return index
+    return None
 
 
 @dataclass
@@ -94,13 +123,14 @@ class Keys:
     scale: int | None
     subject: int | None
     ours: bool  # laid out as we write tables, so y runs down
-    first_frame: int  # ImageJ counts its slices from 1
+    first_frame: int  # ImageJ counts its slices and frames from 1
 
     @classmethod
     def find(cls, table: Table, taken: Collection[int | None], counting: bool) -> "Keys":
         header = table.header
         frame = column(header, "frame", "frameidx", "frameindex")
-        slices = frame is None and (frame := column(header, "slice")) is not None
+        imagej = {"", "X", "Frame"} <= set(header) and not _IMAGEJ.isdisjoint(header)
+        slices = imagej or (frame is None and (frame := column(header, "slice")) is not None)
         instance = column(header, "instance", "instanceid", "track", "trackid")
         free = [i for i in range(len(header)) if i not in (*taken, frame, instance)]
         sample = list(islice(table.rows(), 2))
@@ -118,6 +148,9 @@ class Keys:
         scale, subject = (column(header, name) if ours else None for name in ("scale", "subject"))
         return cls(best[0] if best else None, frame, instance, scale, subject, ours, int(slices))
 
+    def columns(self) -> list[int]:
+        return [index for index in (self.image, self.frame, self.instance) if index is not None]
+
     def name(self, row: Sequence[str]) -> str:
         if self.image is None:
             return ""
@@ -125,15 +158,12 @@ class Keys:
         before = name.rpartition(":")[0]  # ImageJ appends the selection's name
         return before if is_image(before) and not is_image(name) else name
 
-    def frame_of(self, row: Sequence[str]) -> int:
-        written = 0 if self.frame is None else whole(row[self.frame] or "0", "frame")
-        return max(written - self.first_frame, 0)
-
     def details(self, row: Sequence[str]) -> dict[str, Any]:
         scale = 0 if self.scale is None else number(row[self.scale])
         subject = "" if self.subject is None else read_cell(row[self.subject])
+        frame = 0 if self.frame is None else whole(row[self.frame] or "0", "frame")
         return {
-            "frame": self.frame_of(row),
+            "frame": max(frame - self.first_frame, 0),
             "scale": scale if 0 < scale < np.inf else None,
             "subject": subject or None,
         }

@@ -10,12 +10,13 @@ from xml.sax.saxutils import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels import FaceAlignError, Instance, Labels, Schema, State
+from ..labels import FaceAlignError, Instance, Labels, Points, Schema, State
 
 OURS = "napari-facealign"  # marks what we add to a file where its format leaves room
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _VISIBILITY = np.array([{State.MISSING: 0, State.OCCLUDED: 1}.get(state, 2) for state in State])
+_OCCLUDED, _PLACED = np.uint8(State.OCCLUDED), np.uint8(State.PLACED)
 
 
 def create(path: Path) -> TextIO:
@@ -74,7 +75,14 @@ def visibility(instance: Instance) -> NDArray[np.int_]:
 
 
 def occluded_states(occluded: Any) -> NDArray[np.uint8]:
-    return np.where(occluded, np.uint8(State.OCCLUDED), np.uint8(State.PLACED))
+    return np.where(occluded, _OCCLUDED, _PLACED)
+
+
+def fractions(points: Points) -> Points:
+    """The points of a format that counts in widths and heights, unless they are pixels."""
+    if (np.abs(points) > 3).any():
+        raise FaceAlignError("its points are not fractions of the image's size.")
+    return points
 
 
 def box_of(instance: Instance, size: tuple[int, int] | None = None) -> tuple[float, ...]:

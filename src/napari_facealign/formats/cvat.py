@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from html import unescape
+from operator import itemgetter
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,24 +16,29 @@ from .loose_points import LoosePoint, add_loose_points
 from .numerals import numbers, spell_points, whole
 from .source import Source
 
-_YES = ("1", "true", "True")
+_YES = frozenset({"1", "true", "True"})
+_NAMING = re.compile(r"(?i)^(name|(landmark|key_?point|joint|part)([ _]?(name|id))?)$")
 
 
 def read(source: Source, found: Collector) -> None:
-    video = ""
+    videos: list[str] = []
+    tracked: dict[int, list[LoosePoint]] = defaultdict(list)  # by frame; a track for each landmark
     for element in source.xml("annotations"):
         if element.tag == "meta":
-            video = (element.findtext(".//source") or "").strip()
+            videos = [(video.text or "").strip() for video in element.iter("source")]
             _declare(element, found)
         elif element.tag == "image":
             image = element.attrib["name"]
             found.size(image, element.get("width"), element.get("height"))
             _add_image(image, element, found)
         elif element.tag == "track":
+            if len(videos) > 1:
+                raise FaceAlignError("it holds tracks of several videos. Export each task apart.")
             for shape in element:
-                if shape.tag in ("skeleton", "points") and shape.get("outside") not in _YES:
-                    frame = whole(shape.attrib["frame"], "frame")
-                    _add_shape(video, frame, element.get("label", ""), shape, [], found)
+                frame = whole(shape.attrib["frame"], "frame")
+                tracked[frame] += _add_shape("".join(videos), frame, element, shape, {}, found)
+    for frame, points in tracked.items():
+        add_loose_points("".join(videos), points, [], {}, found, frame)
 
 
 def _declare(meta: Element, found: Collector) -> None:
@@ -72,38 +78,48 @@ def _xy(text: str) -> Points:
 
 
 def _add_image(image: str, element: Element, found: Collector) -> None:
-    loose, boxes, curves = [], [], defaultdict(list)
-    for line in element.iterfind("polyline[@group_id]"):
-        curves[line.attrib["group_id"]].append(_xy(line.attrib["points"]))
-    for shape in element:
-        label, group = shape.get("label", ""), shape.get("group_id")
-        if shape.tag == "box":
-            boxes.append(_xy(",".join(shape.attrib[end] for end in ("xtl", "ytl", "xbr", "ybr"))))
-        elif shape.tag not in ("skeleton", "points") or shape.get("outside") in _YES:
-            continue
-        elif shape.tag == "points" and len(xy := _xy(shape.attrib["points"])) == 1:
-            loose.append(LoosePoint(label, xy[0], group, shape.get("occluded") in _YES))
-        else:
-            _add_shape(image, 0, label, shape, curves.get(group or "", []), found)
+    curves = defaultdict(list)
+    for line in element.findall("polyline"):
+        if group := line.get("group_id"):
+            curves[group].append(_xy(line.attrib["points"]))
+    corners = itemgetter("xtl", "ytl", "xbr", "ybr")
+    boxes = [numbers(corners(box.attrib)).reshape(2, 2) for box in element.findall("box")]
+    loose = [p for shape in element for p in _add_shape(image, 0, shape, shape, curves, found)]
     add_loose_points(image, loose, boxes, curves, found)
 
 
 def _add_shape(
-    image: str, frame: int, label: str, shape: Element, curves: list[Points], found: Collector
-) -> None:
+    image: str,
+    frame: int,
+    owner: Element,
+    shape: Element,
+    curves: dict[str, list[Points]],
+    found: Collector,
+) -> list[LoosePoint]:
+    """Add a whole object, or return a single point. `owner` is the shape, or its track."""
+    if shape.tag not in ("skeleton", "points") or shape.get("outside") in _YES:
+        return []
+    label, group = owner.get("label", ""), owner.get("group_id")
     if shape.tag == "points":
-        points, names = _xy(shape.attrib["points"]), None
-        states = occluded_states(shape.get("occluded") in _YES)
+        points, names, occluded = _xy(shape.attrib["points"]), None, shape.get("occluded") in _YES
+        if len(points) == 1:
+            given = (
+                a.text for a in shape.findall("attribute") if _NAMING.search(a.get("name", ""))
+            )
+            return [LoosePoint(next(given, None) or label, points[0], group, occluded)]
+        states = occluded_states(occluded)
     else:
-        parts = [p.attrib for p in shape if p.tag == "points" and p.get("outside") not in _YES]
+        parts = [p.attrib for p in shape.findall("points") if p.get("outside") not in _YES]
         if not parts:
-            return
-        points = _xy(";".join([part["points"] for part in parts]))
+            return []
+        points = _xy(",".join(map(itemgetter("points"), parts)))
         if len(points) != len(parts):
             raise FaceAlignError(f"a skeleton of {image!r} has several points for one label.")
-        names = [part["label"] for part in parts]
+        names = list(map(itemgetter("label"), parts))
         states = occluded_states([part.get("occluded") in _YES for part in parts])
-    found.add(image, points, names, states, frame=frame, category=label, curves=tuple(curves))
+    outlines = tuple(curves.get(group or "", ()))
+    found.add(image, points, names, states, frame=frame, category=label, curves=outlines)
+    return []
 
 
 def write(labels: Labels, path: Path) -> None:

@@ -1,5 +1,6 @@
 """DeepLabCut's CSV: three or four header rows, then one row an image."""
 
+import re
 from collections import defaultdict
 from operator import itemgetter
 from pathlib import Path
@@ -44,9 +45,11 @@ def read(source: Source, found: Collector) -> None:
     for row in rows:
         image, frame = "/".join(filter(None, map(read_cell, row[start:end]))), 0
         if image.isdecimal():  # the analysis of a video, whose name begins the file's
-            image, frame = source.path.stem.split("DLC")[0], whole(image, "frame")
+            image, frame = re.split("DLC|DeepCut", source.path.stem)[0], whole(image, "frame")
         for animal, category, names, cells, scored in readers:
             values = table.numbers(cells(row)).reshape(len(names), -1)
+            if scored:
+                values[values[:, 2] < 0] = np.nan  # an animal that was not found
             found.add(
                 image,
                 values[:, :2],

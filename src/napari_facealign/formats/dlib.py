@@ -1,6 +1,9 @@
 """The XML of dlib's imglab and its shape predictor trainer."""
 
 import json
+import math
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -11,6 +14,8 @@ from .collector import Collector
 from .common import OURS, box_of, by_image, create, schema_from_json, schema_to_json, xml_text
 from .numerals import number, numbers
 from .source import Source
+
+_NOT_PRESENT = 2**31 - 1  # dlib's coordinate for a missing part
 
 
 def read(source: Source, found: Collector) -> None:
@@ -24,16 +29,18 @@ def read(source: Source, found: Collector) -> None:
         elif element.tag == "image":
             image = element.attrib["file"]
             found.size(image, element.get("width"), element.get("height"))
-            for box in element.iterfind("box"):
+            for box in element.findall("box"):
                 _add(image, box, original, found)
 
 
 def _add(image: str, box: Element, original: dict[str, str], found: Collector) -> None:
-    parts = [part.attrib for part in box if part.tag == "part"]
-    names = [original.get(name := part["name"], name) for part in parts]
-    points = numbers([part[axis] for part in parts for axis in "xy"]).reshape(-1, 2)
+    parts = [part.attrib for part in box.findall("part")]
+    names = list(map(itemgetter("name"), parts))
+    points = numbers(list(chain.from_iterable(map(itemgetter("x", "y"), parts)))).reshape(-1, 2)
+    points[points == _NOT_PRESENT] = math.nan
     extent = tuple(number(box.get(side, "")) for side in ("left", "top", "width", "height"))
-    found.add(image, points, names, box=extent if np.isfinite(extent).all() else None)
+    names = list(map(original.get, names, names))
+    found.add(image, points, names, box=extent if math.isfinite(sum(extent)) else None)
 
 
 def part_names(schema: Schema) -> list[str]:

@@ -22,15 +22,14 @@ def read(source: Source, found: Collector) -> None:
     found.size(image, document.get("imageWidth"), document.get("imageHeight"))
     points, boxes, curves = [], [], defaultdict(list)
     for shape in document["shapes"]:
-        kind = "point" if len(shape["points"]) == 1 else shape.get("shape_type")
-        group = None if shape.get("group_id") is None else str(shape["group_id"])
+        kind = "point" if len(vertices := shape["points"]) == 1 else shape.get("shape_type")
+        group = None if (group := shape.get("group_id")) is None else str(group)
         if kind in ("point", "points"):
-            occluded = bool((shape.get("flags") or {}).get("occluded"))
-            points += [
-                LoosePoint(str(shape["label"]), xy, group, occluded) for xy in shape["points"]
-            ]
-        elif kind in ("rectangle", "linestrip") and shape["points"]:
-            outline = np.array(shape["points"], dtype=float).reshape(-1, 2)
+            occluded = bool((flags := shape.get("flags")) and flags.get("occluded"))
+            for xy in vertices:
+                points.append(LoosePoint(str(shape["label"]), xy, group, occluded))
+        elif kind in ("rectangle", "linestrip") and vertices:
+            outline = np.array(vertices, dtype=float).reshape(-1, 2)
             if not np.isfinite(outline).all():
                 raise FaceAlignError(f"its {kind} {shape.get('label')!r} lacks a number.")
             if kind == "rectangle":

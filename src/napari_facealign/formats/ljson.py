@@ -25,10 +25,11 @@ def read(source: Source, found: Collector) -> None:
     parts = groups[name].get("labels") or []
     own = {part["mask"][0]: part["label"] for part in parts if len(part["mask"]) == 1}
     named = own.keys() == set(range(len(points)))
-    names = [own[slot] if named else slot + 1 for slot in range(len(points))]
-    schema = Schema(map(str, names), within(landmarks.get("connectivity") or [], len(points)))
-    found.declare(schema, category)
-    found.add("", points, schema.landmarks if named else None, category=category)
+    names = [str(own[slot]) for slot in range(len(points))] if named else None
+    if len(points) > found.declared_count(category):
+        edges = within(landmarks.get("connectivity") or [], len(points))
+        found.declare(Schema(names or Schema.numbered(len(points)).landmarks, edges), category)
+    found.add("", points, names, category=category)
 
 
 def _groups(document: dict[str, Any]) -> dict[str, Any]:

@@ -17,17 +17,19 @@ from .columns import (
     complete,
     coordinate_columns,
     is_ours,
+    landmark_column,
     read_states,
     refuse_depth,
 )
 from .common import create, numbered
 from .numerals import spell
 from .source import Source
-from .table import Table, column, read_cell, write_cell
+from .table import Table, column, read_names, write_cell
 
 _LANDMARK = (
     *("landmark", "landmarkname", "landmarkid", "landmarkno", "landmarknumber", "lm", "coordid"),
     *("keypoint", "bodypart", "node", "point", "pointid", "pointname", "part"),
+    *("keypointname", "keypointid", "joint", "jointname", "partname", "labelname"),
 )
 
 Row = list[str]
@@ -55,6 +57,8 @@ def read(source: Source, found: Collector) -> None:
     keys = Keys.find(table, [landmark, *axes.values()], counting=landmark is None)
     if landmark is None and (named := column(table.header, "name", "label")) != keys.image:
         landmark = named
+    if landmark is None:
+        landmark = landmark_column(table, keys, axes.values())
     state = column(table.header, "state") if keys.ours else None
     confidence = column(table.header, "confidence") if keys.ours else None
     if state is None:
@@ -62,25 +66,23 @@ def read(source: Source, found: Collector) -> None:
 
     # The rows of one instance need not be next to each other.
     pieces: dict[tuple[str, int, str, int], list[Any]] = defaultdict(list)
-    tidy: dict[tuple[str, ...], tuple[str, ...]] = {}
     for rows in _runs(table, keys):
         cells = list(zip(*rows, strict=True))
         points = table.numbers(cells[axes["x"]] + cells[axes["y"]]).reshape(2, -1).T
-        states = np.full(len(rows), State.PLACED, np.uint8)
-        if state is not None:
-            states = read_states(cells[state])
+        if state is None:
+            states = np.full(len(rows), int(State.PLACED), np.uint8)
+        elif State.MISSING in (states := read_states(cells[state])).tobytes():
             points[states == State.MISSING] = np.nan
-        names = () if landmark is None else cells[landmark]
-        if names not in tidy:
-            tidy[names] = tuple(map(read_cell, names))
-            if "" in tidy[names]:
-                raise FaceAlignError(f"a row of {keys.name(rows[0])!r} names no landmark.")
+        names = () if landmark is None else read_names(cells[landmark])
+        if "" in names:
+            raise FaceAlignError(f"a row of {keys.name(rows[0])!r} names no landmark.")
         scores = None if confidence is None else table.numbers(cells[confidence])
         number = "" if keys.instance is None else rows[0][keys.instance].strip()
-        key = keys.name(rows[0]), keys.frame_of(rows[0]), number.removesuffix(".0")
+        details = keys.details(rows[0])
+        key = keys.name(rows[0]), details["frame"], number.removesuffix(".0")
         # With no names, only a run of rows can be told to be one instance.
         own = len(pieces) if landmark is None and not number else 0
-        pieces[*key, own].append((keys.details(rows[0]), tidy[names], points, states, scores))
+        pieces[*key, own].append((details, names, points, states, scores))
 
     for (image, *_), parts in ((key, pieces.pop(key)) for key in list(pieces)):
         details, names, points, states, scores = parts[0]
@@ -105,7 +107,7 @@ def read(source: Source, found: Collector) -> None:
 
 def _runs(table: Table, keys: Keys) -> Iterator[list[Row]]:
     """Neighbouring rows of one instance. Rows with a blank id continue the one above."""
-    columns = [index for index in (keys.image, keys.frame, keys.instance) if index is not None]
+    columns = keys.columns()
     run: list[Row] = []
     for _, group in groupby(table.rows(), itemgetter(*columns) if columns else lambda _: 0):
         rows = list(group)

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from operator import countOf
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,8 @@ from .collector import Collector
 from .common import distinct, occluded_states
 
 
-class LoosePoint(NamedTuple):
+@dataclass(slots=True)
+class LoosePoint:
     label: str
     xy: Sequence[float]
     group: str | None
@@ -24,6 +27,7 @@ def add_loose_points(
     boxes: list[Points],
     curves: dict[str, list[Points]],
     found: Collector,
+    frame: int = 0,
 ) -> None:
     """Group by the tool's own ids, then by the boxes around the points, then by repetition."""
     groups = defaultdict(list)
@@ -31,7 +35,7 @@ def add_loose_points(
         groups[point.group].append(point)
     for group, members in groups.items():
         for part in _by_box(members, boxes):
-            _add(image, part, found, curves=tuple(curves.get(group or "", ())))
+            _add(image, part, found, frame=frame, curves=tuple(curves.get(group or "", ())))
 
 
 def _by_box(points: list[LoosePoint], boxes: list[Points]) -> list[list[LoosePoint]]:
@@ -51,12 +55,12 @@ def _by_box(points: list[LoosePoint], boxes: list[Points]) -> list[list[LoosePoi
 
 
 def _add(image: str, points: list[LoosePoint], found: Collector, **details: Any) -> None:
-    counts = Counter(point.label for point in points)
     names: list[str] | None = [point.label for point in points]
+    counts = Counter(names)
     if len(counts) == 1 < len(points):
         names = None
         found.note("Points that share one label are numbered in the order they were drawn.")
-    elif 2 * sum(count > 1 for count in counts.values()) > len(counts):
+    elif len(counts) < min(len(points), 2 * (len(counts) - countOf(counts.values(), 1))):
         found.note(
             "Where several objects have neither groups nor boxes, their points are paired in the "
             "order they were drawn, and marked as proposals, to be checked."
@@ -67,7 +71,8 @@ def _add(image: str, points: list[LoosePoint], found: Collector, **details: Any)
             seen[point.label] += 1
             turns[seen[point.label]].append(point)
         for part in turns.values():
-            found.add(image, [p.xy for p in part], [p.label for p in part], State.PROPOSED)
+            xy, labels = [p.xy for p in part], [p.label for p in part]
+            found.add(image, xy, labels, State.PROPOSED, **details)
         return
     elif len(counts) < len(points):
         names = distinct(point.label for point in points)

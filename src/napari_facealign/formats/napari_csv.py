@@ -11,7 +11,9 @@ from .columns import STATE_NAMES, read_states
 from .common import create
 from .numerals import number, spell
 from .source import Source
-from .table import Table, column, read_cell, write_cell
+from .table import Table, column, read_names, write_cell
+
+_AXES = [f"axis{number}" for number in range(8)]
 
 
 def find_table(source: Source) -> Table | None:
@@ -24,7 +26,7 @@ def read(source: Source, found: Collector) -> None:
         raise FaceAlignError("it lacks napari's axis-0 and axis-1 columns.")
     if column(table.header, "shapetype") is not None:
         raise FaceAlignError("it holds a napari Shapes layer, and no landmarks.")
-    axes = [i for n in range(8) if (i := column(table.header, f"axis{n}")) is not None]
+    axes = [i for axis in _AXES if (i := column(table.header, axis)) is not None]
     name = column(table.header, "landmark", "name", "label")
     instance = column(table.header, "instance", "id")
     ours = column(table.header, "landmark") is not None
@@ -42,14 +44,15 @@ def read(source: Source, found: Collector) -> None:
     if scattered or any(any(p[1:]) or not (p[0] >= 0 and p[0].is_integer()) for p in planes if p):
         raise FaceAlignError("it holds 3D points; only 2D can be read.")
     for (plane, _), rows in groups.items():
-        points = table.numbers([row[axis] for row in rows for axis in (axes[-1], axes[-2])])
-        names = [] if name is None else [read_cell(row[name]) for row in rows]
+        cells = list(zip(*rows, strict=True))
+        points = table.numbers(cells[axes[-1]] + cells[axes[-2]]).reshape(2, -1).T
+        names = () if name is None else read_names(cells[name])
         distinct = len(set(names)) == len(rows)
         if distinct and ours and len(names) > found.declared_count():
             found.declare(Schema(names))
-        states = State.PLACED if state is None else read_states([row[state] for row in rows])
+        states = State.PLACED if state is None else read_states(cells[state])
         frame = int(plane[0]) if plane else 0
-        found.add("", points.reshape(-1, 2), names if distinct else None, states, frame=frame)
+        found.add("", points, names if distinct else None, states, frame=frame)
 
 
 def write(labels: Labels, path: Path) -> None:

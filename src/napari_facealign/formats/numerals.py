@@ -2,7 +2,10 @@
 
 import math
 import re
+from array import array
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 import orjson
@@ -34,6 +37,11 @@ def number(text: str) -> float:
 
 
 def numbers(texts: Sequence[str]) -> NDArray[np.float64]:
+    # orjson reads plain numbers several times faster than float(). It would take true for 1.
+    if "u" not in (joined := ",".join(texts)) and "l" not in joined:
+        with suppress(orjson.JSONDecodeError, TypeError):
+            if len(values := orjson.loads(f"[{joined}]")) == len(texts):
+                return np.frombuffer(array("d", values))
     try:
         return np.fromiter(map(float, texts), float, len(texts))
     except ValueError:
@@ -50,17 +58,19 @@ def whole(text: str | float, what: str) -> int:
 
 def point_lines(lines: Sequence[tuple[int, str]]) -> Points:
     """(n, 2) from numbered lines of `x y`."""
-    cells: list[str] = []
-    for line_number, line in lines:
-        row = line.split()
-        if len(row) != 2 or row[0][-1] in ",;":
-            row = re.split(r",?\s+|\s*;\s*", line) if len(row) > 1 else re.split("[,;]", line)
-        if len(row) > 2 and all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in row[-3:]):
-            raise FaceAlignError(f"line {line_number} holds a 3D point; only 2D can be read.")
-        if len(row) != 2:
-            raise FaceAlignError(f"line {line_number} should hold x and y, not {line[:40]!r}.")
-        cells += row
-    return numbers(cells).reshape(-1, 2)
+    rows = [line.split() for _, line in lines]
+    if set(map(len, rows)) != {2} or any(row[0][-1] in ",;" for row in rows):
+        rows = [_pair(*line) for line in lines]
+    return numbers(list(chain.from_iterable(rows))).reshape(-1, 2)
+
+
+def _pair(line_number: int, line: str) -> list[str]:
+    row = re.split(r"\s*;\s*|,?\s+" if len(line.split()) > 1 else "[,;]", line)
+    if len(row) > 2 and all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in row[-3:]):
+        raise FaceAlignError(f"line {line_number} holds a 3D point; only 2D can be read.")
+    if len(row) != 2:
+        raise FaceAlignError(f"line {line_number} should hold x and y, not {line[:40]!r}.")
+    return row
 
 
 def spell(values: ArrayLike, missing: str = "") -> list[str]:

@@ -59,14 +59,16 @@ class ImageFinder:
         found = self._folders[folder].get(name) or self._folders[folder].get(name.lower())
         return found and f"{folder}/{found}"
 
-    def beside(self, name: str, folder: Path) -> str | None:
+    def beside(self, name: str, folder: str) -> str | None:
         """The image in `folder`, or in its twin under images/ as YOLO lays them out."""
-        path = posixpath.normpath(f"{folder.as_posix()}/{name}")
+        path = posixpath.normpath(f"{folder}/{name}")
         return self.at(path) or self.at("/images/".join(path.rsplit("/labels/", 1)))
 
     def near(self, name: str, folder: Path) -> str | None:
         """As `beside`, but also where only the end of the path still holds."""
+        if found := self.beside(name, folder.as_posix()):
+            return found
         parts = name.split("/")
         tails = ("/".join(parts[start:]) for start in range(len(parts))[-8:])
         places = (f"{folder.as_posix()}{sub}/{tail}" for tail in tails for sub in ("", "/images"))
-        return self.beside(name, folder) or next(filter(None, map(self.at, places)), None)
+        return next(filter(None, map(self.at, places)), None)

@@ -14,14 +14,14 @@ from .registry import Format
 class Places:
     """A path that leads to an image under `root` is counted from there. Others are tidied."""
 
-    folder: Path  # holds all the label files
-    root: Path
+    folder: str  # holds all the label files; like `root`, whole and with forward slashes
+    root: str
     alone: bool  # one file is read for its own sake, so it need not be about any image
     finder: ImageFinder = field(default_factory=ImageFinder)
 
     def settle(self, file: Path, kind: Format, instances: list[Instance]) -> dict[str, str]:
         """Rewrite the paths of one file's instances, and return the new one for each old one."""
-        here = file.parent
+        here = file.parent.as_posix()
         names = {instance.image for instance in instances}
         stem, frame = split_file_stem(file.stem)
         if kind.file_per != "set":
@@ -40,22 +40,24 @@ class Places:
             instance.image = paths[instance.image]
         return paths
 
-    def _under_root(self, name: str, base: Path) -> str | None:
-        path = posixpath.normpath(posixpath.join(base.as_posix(), name.replace("\\", "/")))
-        top = self.root.as_posix().rstrip("/") + "/"
+    def _under_root(self, name: str, base: str) -> str | None:
+        path = posixpath.normpath(posixpath.join(base, name.replace("\\", "/")))
+        top = self.root.rstrip("/") + "/"
         path = name.replace("\\", "/") if name[1:2] == ":" else path  # a Windows drive
         return path.removeprefix(top) if name and path.startswith(top) else None
 
-    def _counts_from(self, here: Path, kind: Format, names: set[str]) -> bool:
+    def _counts_from(self, here: str, kind: Format, names: set[str]) -> bool:
         """Whether a file counts its paths from its own folder rather than from the root."""
+        if here == self.root:
+            return True
         sample = [portable(name) for name in sorted(names)[:: len(names) // 500 + 1]]
         own, top = (
-            sum(bool(self.finder.at(f"{base.as_posix()}/{name}")) for name in sample)
+            sum(bool(self.finder.at(f"{base}/{name}")) for name in sample)
             for base in (here, self.root)
         )
         return own > top or (own == top > 0 and kind.name in ("tps", "dlib"))
 
-    def _own_image(self, name: str, stem: str, here: Path) -> str:
+    def _own_image(self, name: str, stem: str, here: str) -> str:
         """The image of a one-image file, whose own name also finds one that was converted."""
         found = name and self.finder.beside(portable(name), here)
         if found := found or self.finder.beside(stem, here):
@@ -63,6 +65,6 @@ class Places:
                 return path
         elif name[:1] in ("/", "\\") or name[1:2] == ":":
             return self._under_root(name, here) or portable(name)
-        prefix = here.as_posix()[len(self.folder.as_posix()) :].lstrip("/")
+        prefix = here[len(self.folder) :].lstrip("/")
         own = stem if not name or is_image(stem) else portable(name)
         return posixpath.normpath(posixpath.join(prefix, own))

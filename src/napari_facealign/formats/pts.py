@@ -16,7 +16,7 @@ def read(source: Source, found: Collector) -> None:
     count, origin = None, 1
     lines: list[tuple[int, str]] = []
     for number, line in source.lines():
-        if line[0].isdigit() and " " in line:
+        if line[0].isdigit() and not line.isdecimal():
             lines.append((number, line))
         elif HEADER.match(lower := line.lower()):
             count = whole(line[len("n_points") :].strip(" \t:{"), "count of points")

@@ -85,17 +85,20 @@ def parse(
     category: str | None = None,
     predictions: bool = False,
     progress: Callable[[int, int], None] | None = None,
+    recognised: Callable[[Format], None] | None = None,
 ) -> list[Labels]:
     """The labels in files or folders, a set for each format, still on that format's axes.
 
     Images that are found under `root` get their path from there. It defaults to the files' folder.
+    `recognised` is told each format before the first file of it is read.
     """
     chosen = None if format is None else named(format)
     with naming(paths[0]):
         paths = [p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths]
         folder = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in paths]))
     files = [file for path in paths for file in (_files(path, chosen) if path.is_dir() else [path])]
-    places = Places(folder, (root or folder).resolve(), files == paths[:1] and root is None)
+    top = (root or folder).resolve()
+    places = Places(folder.as_posix(), top.as_posix(), files == paths[:1] and root is None)
     collectors: dict[Format, Collector] = {}
     sizes: dict[str, Size] = {}
     for count, file in enumerate(files, 1):
@@ -104,6 +107,8 @@ def parse(
             kind = chosen or recognise(source)
             if kind not in collectors:
                 collectors[kind] = Collector(kind.axes, category, predictions)
+                if recognised is not None:
+                    recognised(kind)
             found = collectors[kind]
             start, axes, found.axes = len(found.instances), found.axes, kind.axes
             _read(source, kind, found)
@@ -115,7 +120,7 @@ def parse(
         if progress is not None:
             progress(count, len(files))
     with naming(paths[0] if len(paths) == 1 else folder):
-        sets = [found.finish(places.root, sizes) for found in collectors.values()]
+        sets = [found.finish(top, sizes) for found in collectors.values()]
         return sets if category is None else [labels.only(category) for labels in sets]
 
 
@@ -151,11 +156,12 @@ def _files(folder: Path, chosen: Format | None) -> list[Path]:
     """The folder's label files. Notes and tables often lie among them, so one suffix is taken."""
     by_suffix: dict[str, list[Path]] = {}
     for place, folders, names in os.walk(folder):
+        parent = Path(place)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             suffix = posixpath.splitext(name)[1].lower()
             if suffix in SUFFIXES and not name.startswith(".") and not _is_companion(name):
-                by_suffix.setdefault(suffix, []).append(Path(place, name))
+                by_suffix.setdefault(suffix, []).append(parent / name)
     files = by_suffix.get(chosen.suffix) if chosen else max(by_suffix.values(), key=len, default=[])
     if not files:
         raise FaceAlignError(f"{folder} holds no {chosen.name if chosen else 'landmark'} files.")

@@ -9,7 +9,7 @@ from .source import Source
 
 _XML_ROOTS = {"dataset": "dlib", "annotations": "cvat"}
 _JSON_KEYS = {"shapes": "labelme", "annotations": "coco", "groups": "ljson", "landmarks": "ljson"}
-_YOLO_LINE = re.compile(r"\d+(\.0*)?(\s+-?[01](\.\d*)?(e-\d+)?){4}(\s|$)")
+_YOLO_LINE = re.compile(r"\d+(\.0*)?(\s+-?([01](\.\d*)?|\.\d+|\d(\.\d*)?e-\d+)){4}(\s|$)")
 
 
 def recognise(source: Source) -> Format:
@@ -65,6 +65,10 @@ def _text_format(source: Source, usual: Format | None, what: str) -> Format:
         return FORMATS["wide-csv"]
     if "AAM Shape File" in source.head:
         return FORMATS["asf"]
+    if wide_csv.find_headless(source):
+        raise FaceAlignError(
+            "it has no header. If each row is a name and then x, y pairs, give --format wide-csv."
+        )
     if re.fullmatch(r"[-+\d.,;eE\s]+", first):
         raise FaceAlignError(
             "it has no header, so its format is unknown. Add a header with x and y columns, or "

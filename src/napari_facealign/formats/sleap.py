@@ -44,7 +44,10 @@ def read(source: Source, found: Collector) -> None:
         image = (video.source_video or video).filename  # a package names its own file otherwise
         if isinstance(image, list):
             image, frame = image[frame], 0
+        corrected = {id(one.from_predicted) for one in labelled.instances}
         for instance in labelled.instances:
+            if id(instance) in corrected:  # SLEAP keeps a prediction beside its correction
+                continue
             predicted = isinstance(instance, sio.PredictedInstance)
             if predicted and not found.predictions:
                 left_out += 1
@@ -80,7 +83,7 @@ def write(labels: Labels, path: Path) -> None:
     for image, frame in groups:
         still = image not in moving and not image.lower().endswith(VIDEO_SUFFIXES)
         sources[labels.sizes[image] if still else image].append((image, frame))
-    videos, frames = [], []
+    videos, frames = [], []  # of each frame: its video, its place in that, and its instances
     for source, keys in sources.items():
         files = [((labels.folder or Path()) / image).as_posix() for image, _ in keys]
         single = isinstance(source, str)
@@ -93,15 +96,43 @@ def write(labels: Labels, path: Path) -> None:
         name = files[0] if single else files
         videos.append(sio.Video(name, backend_metadata=backend, open_backend=False))
         for position, key in enumerate(keys):
-            instances = [_instance(sio, instance, skeleton) for instance in groups[key]]
-            frames.append(sio.LabeledFrame(videos[-1], key[1] if single else position, instances))
-    document = sio.Labels(frames, videos=videos, skeletons=[skeleton])
-    sio.save_slp(document, str(path), verbose=False)
+            frames.append((len(videos) - 1, key[1] if single else position, groups[key]))
+    sio.save_slp(sio.Labels([], videos=videos, skeletons=[skeleton]), str(path), verbose=False)
+    _fill_tables(path, frames, len(names))
 
 
-def _instance(sio: ModuleType, instance: Instance, skeleton: Any) -> Any:
-    if not (instance.states == State.PROPOSED).any():
-        return sio.Instance.from_numpy(instance.points, skeleton)
-    scores = np.ones(len(instance.points)) if instance.confidence is None else instance.confidence
-    scores = np.nan_to_num(scores)
-    return sio.PredictedInstance.from_numpy(instance.points, skeleton, scores, float(scores.mean()))
+def _fill_tables(path: Path, frames: list[tuple[int, int, list[Instance]]], count: int) -> None:
+    """Fill the empty tables that sleap-io made. It would spend 400 bytes of memory a point."""
+    import h5py
+
+    kinds: tuple[list[Instance], list[Instance]] = [], []  # a person's, and a model's
+    frame_rows: list[tuple[int, ...]] = []
+    instance_rows: list[tuple[float, ...]] = []
+    for video, place, instances in frames:
+        frame, first = len(frame_rows), len(instance_rows)
+        frame_rows.append((frame, video, place, first, first + len(instances)))
+        for number, one in enumerate(instances, first):
+            kind = int(State.PROPOSED in one.states.tobytes())
+            start, score = len(kinds[kind]) * count, _scores(one).mean() if kind else 0
+            instance_rows.append((number, kind, frame, 0, -1, -1, score, start, start + count, 0))
+            kinds[kind].append(one)
+    with h5py.File(path, "a") as file:
+        tables = {
+            "frames": np.array(frame_rows, file["frames"].dtype),
+            "instances": np.array(instance_rows, file["instances"].dtype),
+        }
+        for name, instances in zip(("points", "pred_points"), kinds, strict=True):
+            table = tables[name] = np.zeros(len(instances) * count, file[name].dtype)
+            if instances:
+                table["x"], table["y"] = np.concatenate([one.points for one in instances]).T
+                table["visible"] = ~np.isnan(table["x"])
+        if kinds[1]:
+            tables["pred_points"]["score"] = np.concatenate([_scores(one) for one in kinds[1]])
+        for name, table in tables.items():
+            del file[name]
+            file[name] = table
+
+
+def _scores(instance: Instance) -> Any:
+    known = instance.confidence
+    return np.ones(len(instance.points)) if known is None else np.nan_to_num(known)

@@ -1,6 +1,8 @@
 """A label file on disk, as lines, JSON or XML."""
 
+import io
 import json
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -15,7 +17,7 @@ import orjson
 from ..labels import FaceAlignError
 
 MAX_FILE_BYTES = 2_000_000_000
-_BLOCK = 1 << 16
+_BLOCK = 1 << 13  # XML elements are then freed before the garbage collector looks at them
 _HEAD = 1 << 18  # holds the header of the widest table
 
 
@@ -24,16 +26,19 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        size = path.stat().st_size
-        if not path.is_file():
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise FaceAlignError("it is not a file.")
-        if size > MAX_FILE_BYTES:
+        if status.st_size > MAX_FILE_BYTES:
             raise FaceAlignError(f"it is past the limit of {MAX_FILE_BYTES / 1e9:g} GB a file.")
-        with self.open() as file:
-            self.head = file.read(_HEAD)
+        self._small = status.st_size <= _HEAD  # so that `head` is all of it
+        with path.open("rb") as file:
+            # A stray byte in a comment or in another machine's folder name must not stop a file.
+            self.head = file.read(min(status.st_size, _HEAD)).decode("utf-8-sig", "replace")
 
     def open(self) -> TextIO:
-        # A stray byte in a comment or in some other machine's folder name must not stop a file.
+        if self._small:
+            return io.StringIO(self.head, newline="")
         return self.path.open(encoding="utf-8-sig", errors="replace", newline="")
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -49,20 +54,16 @@ class Source:
 
     @cached_property
     def json(self) -> Any:
-        with self.open() as file:
-            try:
-                return self._parse_json(file)
-            except json.JSONDecodeError as error:
-                raise FaceAlignError(
-                    f"it is not valid JSON (line {error.lineno}, column {error.colno}: "
-                    f"{error.msg})."
-                ) from None
-
-    def _parse_json(self, file: TextIO) -> Any:
-        if len(self.head) < _HEAD:
+        if self._small:
             with suppress(orjson.JSONDecodeError):  # which is quick, but knows no NaN
                 return orjson.loads(self.head)
-        return json.load(file, object_hook=_compact)
+        try:
+            with self.open() as file:
+                return json.load(file, object_hook=_compact)
+        except json.JSONDecodeError as error:
+            raise FaceAlignError(
+                f"it is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})."
+            ) from None
 
     @cached_property
     def xml_root(self) -> str:

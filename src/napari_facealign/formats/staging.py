@@ -1,9 +1,12 @@
 """Write files out of sight, then move them into place, so that none is ever half-written."""
 
+# ruff: noqa: PTH105, PTH116, PTH123 (a Path for each of 100,000 files is slow)
+
 import hashlib
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,9 +62,10 @@ def _publish(stage: Path, folder: Path, overwrite: bool, ledger: Ledger) -> None
                 os.fsync(file.fileno())  # or a power cut could leave the new name with no content
     if folder.exists():
         _check_room(folder, fresh, overwrite, ledger)
+        for parent in {name.rpartition("/")[0] for name in fresh}:
+            (folder / parent).mkdir(parents=True, exist_ok=True)
         for name in fresh:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (stage / name).replace(folder / name)
+            os.replace(f"{stage}/{name}", f"{folder}/{name}")
         for name in ledger.keys() - fresh.keys():
             path = folder / name
             inside = path.resolve().is_relative_to(folder.resolve())
@@ -75,16 +79,18 @@ def _publish(stage: Path, folder: Path, overwrite: bool, ledger: Ledger) -> None
 
 def _check_room(folder: Path, fresh: dict[str, str], overwrite: bool, ledger: Ledger) -> None:
     for name, digest in fresh.items():
-        path = folder / name
-        if path.is_dir():
-            raise FaceAlignError(f"{path} is a folder, where a file is to be written.")
-        holds_something = path.exists() and path.stat().st_size
-        if holds_something and not overwrite and _digest(path) not in (digest, ledger.get(name)):
-            raise OverwriteError(path)
+        try:
+            status = os.stat(path := f"{folder}/{name}")
+        except FileNotFoundError:
+            continue
+        if stat.S_ISDIR(status.st_mode):
+            raise FaceAlignError(f"{folder / name} is a folder, where a file is to be written.")
+        if status.st_size and not overwrite and _digest(path) not in (digest, ledger.get(name)):
+            raise OverwriteError(folder / name)
 
 
 def _digest(path: str | Path) -> str:
-    with open(path, "rb") as file:  # noqa: PTH123 (a Path for each of 100,000 files is slow)
+    with open(path, "rb", buffering=0) as file:
         digest = hashlib.sha256()
         while block := file.read(1 << 16):
             digest.update(block)

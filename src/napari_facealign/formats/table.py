@@ -12,7 +12,6 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ..images import is_image
 from ..labels import FaceAlignError
 from .numerals import BadNumberError, numbers
 from .source import Source
@@ -54,7 +53,7 @@ class Table:
         width = len(self.header)
         with self.source.open() as file:
             rows = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True)
-            header = list(islice(rows, self.skipped))[-1]
+            header = [[], *islice(rows, self.skipped)][-1]
             first = next(rows, [])
             for row in chain([] if _is_units(first) else [first], rows):
                 if row == header or not any(row) or row[0] in _FOOTERS:
@@ -81,11 +80,11 @@ class Table:
 def _has_row_name(row: list[str], header: list[str]) -> bool:
     """R's write.table and CelebA start each row with a name that has no cell in the header."""
     extra = len(row) == len(header) + 1 and bool(row[-1]) == bool(header[-1])
-    return extra and is_image(row[0]) and "x" in header[0].lower()
+    return extra and any(map(str.isalpha, row[0])) and "x" in header[0].lower()
 
 
 def _is_units(row: list[str]) -> bool:
-    return {plain(cell) for cell in row} <= {"", "px", "pixel", "pixels"}
+    return all(plain(cell) in ("", "px", "pixel", "pixels") for cell in row)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -96,6 +95,11 @@ def plain(name: str) -> str:
 
 def column(header: Sequence[str], *names: str) -> int | None:
     """Where the first of `names` that the header has stands."""
+    return _column(tuple(header), names)
+
+
+@lru_cache(maxsize=64)  # a folder may hold thousands of tables with one header
+def _column(header: tuple[str, ...], names: tuple[str, ...]) -> int | None:
     plains = [plain(cell) for cell in header]
     return next((plains.index(name) for name in names if name in plains), None)
 
@@ -106,6 +110,12 @@ def write_cell(text: str) -> str:
     if _NEEDS_GUARD.match(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+@lru_cache(maxsize=16)
+def read_names(cells: tuple[str, ...]) -> tuple[str, ...]:
+    """A column of landmark names, which is the same for one instance after another."""
+    return tuple(map(read_cell, cells))
 
 
 def read_cell(cell: str) -> str:

@@ -21,6 +21,7 @@ Field = tuple[int, str, str, list[tuple[int, str]]]  # line, key, value, and the
 
 def read(source: Source, found: Collector) -> None:
     record: list[Field] = []
+    leading = set()  # keys above the first record
     for field in _fields(source):
         if field[1] == "LM3":
             raise FaceAlignError("it holds 3D points (LM3=); only 2D can be read.")
@@ -30,8 +31,15 @@ def read(source: Source, found: Collector) -> None:
             record = [field]
         elif record:
             record.append(field)
+        else:
+            leading.add(field[1])
     if not record:
         raise FaceAlignError("it is not a TPS landmark file: it has no LM= line.")
+    for key in sorted(leading & {"IMAGE", "ID", "SCALE"} - {field[1] for field in record}):
+        raise FaceAlignError(
+            f"its {key}= lines stand above their LM= lines, so each would be taken for the "
+            "specimen before. Move them below the points."
+        )
     _add(record, found)
 
 
@@ -41,7 +49,7 @@ def _fields(source: Source) -> Iterator[Field]:
         if "=" in line[1]:
             yield field
             key, _, value = line[1].partition("=")
-            field = (line[0], key.strip().upper(), value.strip(), [])
+            field = (line[0], key.strip().upper(), value.strip(" \t,;"), [])
         else:
             field[3].append(line)
     yield field
@@ -64,7 +72,7 @@ def _add(record: list[Field], found: Collector) -> None:
         raise FaceAlignError(f"a curve of the record at line {record[0][0]} lacks a number.")
     values = {key: value for _, key, value, _ in record}
     identity = values.get("ID") or "".join(values["LM"].split(maxsplit=1)[1:])
-    image = values.get("IMAGE", "").strip('"') or (identity if is_image(identity) else "")
+    image = values.get("IMAGE", "").strip('"*') or (identity if is_image(identity) else "")
     scale = number(values.get("SCALE", ""))
     found.add(
         image,

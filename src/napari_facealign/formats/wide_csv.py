@@ -1,5 +1,6 @@
 """Tables with one row an instance, and an x and a y column for each landmark."""
 
+import re
 from operator import itemgetter
 from pathlib import Path
 
@@ -14,13 +15,28 @@ from .numerals import spell
 from .source import Source
 from .table import Table, write_cell
 
+_NUMBER = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?|NA")
+
 
 def find_table(source: Source) -> Table | None:
     return Table.find(source, lambda header: complete(coordinate_columns(header)))
 
 
+def find_headless(source: Source) -> Table | None:
+    """Rows of a name and then x, y pairs, as MorphoJ and CelebA have them."""
+    if table := Table.find(source, _is_specimen):
+        table.skipped -= 1
+        table.header = ["id", *"xy" * (len(table.header) // 2)]
+    return table
+
+
+def _is_specimen(row: list[str]) -> bool:
+    named = len(row) > 4 and len(row) % 2 == 1 and bool(row[0])
+    return named and all(map(_NUMBER.fullmatch, row[1:]))
+
+
 def read(source: Source, found: Collector) -> None:
-    table = find_table(source)
+    table = find_table(source) or find_headless(source)
     if table is None:
         raise FaceAlignError("it has no header with x and y columns.")
     named = {name: axes for name, axes in coordinate_columns(table.header).items() if name}

@@ -1,6 +1,7 @@
 """Write labels in any format."""
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -72,14 +73,16 @@ def write_staged(
         labels = _checked(labels, format, image_size)
         notes = losses(labels, format)
         files = _files(labels, format, name)
-        made = set()
+        places: dict[str, tuple[Path, str | None]] = {}
         for count, (file, instances) in enumerate(files.items(), 1):
-            if (parent := file.rpartition("/")[0]) not in made:
+            parent, _, own_name = file.rpartition("/")
+            if parent not in places:
                 (stage / parent).mkdir(parents=True, exist_ok=True)
-                made.add(parent)
-            format.write(
-                _for_file(labels, instances, format, folder, folder / parent), stage / file
-            )
+                top, place = labels.folder or folder, folder / parent
+                linked = format.links_images and top != place
+                places[parent] = stage / parent, relative(top, place) if linked else None
+            place, way_back = places[parent]
+            format.write(_for_file(labels, instances, format, way_back), place / own_name)
             if progress is not None:
                 progress(count, len(files))
         if format.write_beside is not None and name is None:
@@ -134,14 +137,14 @@ def _files(labels: Labels, format: Format, name: str | None) -> dict[str, list[I
 
 
 def _for_file(
-    labels: Labels, instances: list[Instance], format: Format, folder: Path, place: Path
+    labels: Labels, instances: list[Instance], format: Format, way_back: str | None
 ) -> Labels:
-    """The instances on the format's axes, with paths as its tool will look them up."""
+    """The instances on the format's axes. `way_back` leads from the file to the images' folder."""
     sizes = labels.sizes
     if format.axes not in (Axes.PIXELS, labels.axes):
         instances = [from_pixels(one, format.axes, sizes[one.image]) for one in instances]
-    if format.links_images and (top := labels.folder or folder) != place:
-        links = {one.image: relative(top / one.image, place) for one in instances}
+    if way_back is not None:
+        links = {one.image: posixpath.normpath(f"{way_back}/{one.image}") for one in instances}
         sizes = {link: sizes[image] for image, link in links.items() if image in sizes}
         instances = [replace(one, image=links[one.image]) for one in instances]
     return replace(labels, instances=instances, sizes=sizes)

@@ -1,5 +1,6 @@
 """Ultralytics pose labels: class, box and points, in fractions of the image's size."""
 
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
@@ -9,12 +10,21 @@ from numpy.typing import NDArray
 
 from ..labels import FaceAlignError, Instance, Labels, Schema, State
 from .collector import Collector
-from .common import box_of, category_of, create, occluded_states, visibility
-from .numerals import numbers, spell, spell_points
+from .common import box_of, category_of, create, fractions, occluded_states, visibility
+from .numerals import numbers, spell
 from .source import Source
 
 _MAX_YAML_BYTES = 1_000_000
 _OVERHANG = 0.01  # Ultralytics rejects a whole file for a point further outside than this
+
+
+@dataclass
+class _Dataset:
+    """What a dataset's YAML file says of its points."""
+
+    count: int = 0
+    step: int = 0  # values per point
+    schemas: dict[str, Schema] = field(default_factory=dict)  # by class; "" is for any other
 
 
 def read(source: Source, found: Collector) -> None:
@@ -31,38 +41,42 @@ def read(source: Source, found: Collector) -> None:
 def _add_rows(table: NDArray[np.float64], source: Source, found: Collector) -> None:
     if not np.isfinite(table[:, :5]).all():
         raise FaceAlignError("a line lacks its class or its box.")
-    schema, step = _dataset(source.path.parent, found.cache)
-    if step not in (2, 3) or table.shape[1] - 5 not in (len(schema) * step, len(schema) * step + 1):
-        schema, step = Schema([]), _values_per_point(table)
-    count = len(schema) or (table.shape[1] - 5) // step
+    dataset = _dataset(source.path.parent, found.cache)
+    # A model's confidence and a track's id may follow the points.
+    if dataset.step not in (2, 3) or not 5 <= table.shape[1] - dataset.count * dataset.step <= 7:
+        step = _values_per_point(table)
+        dataset = _Dataset((table.shape[1] - 5) // step, step)
     for row in table:
-        values = row[5 : 5 + count * step].reshape(-1, step)
-        flags = values[:, 2] if step == 3 else 2 * (values > 0).any(axis=1)
-        points = np.where(flags[:, None] > 0, values[:, :2], np.nan)
-        if (np.abs(points) > 3).any():
-            raise FaceAlignError("its points are not fractions of the image's size.")
+        values = row[5 : 5 + dataset.count * dataset.step].reshape(-1, dataset.step)
+        points = values[:, :2]
+        flags = values[:, 2] if dataset.step == 3 else 2 * (points > 0).any(axis=1)
         predicted = bool((flags % 1).any())  # a model writes its confidence in place of the flag
-        found.declare(schema, category := f"{row[0]:g}")
+        points[~points.any(axis=1) if predicted else ~(flags > 0)] = np.nan
+        kind, x, y, width, height = row[:5].tolist()
+        category = f"{kind:g}"
+        if schema := dataset.schemas.get(category) or dataset.schemas.get(""):
+            found.declare(schema, category)
         found.add(
             "",
-            points,
+            fractions(points),
             states=State.PROPOSED if predicted else occluded_states(flags == 1),
             confidence=flags.astype(float) if predicted else None,
             category=category,
-            box=(row[1] - row[3] / 2, row[2] - row[4] / 2, row[3], row[4]),
+            box=(x - width / 2, y - height / 2, width, height),
         )
 
 
 def _values_per_point(table: NDArray[np.float64]) -> int:
     values = table[:, 5:]
-    if values.shape[1] % 3 == 0 and np.isin(values[:, 2::3], (0, 1, 2)).all():
+    if values.shape[1] % 3 == 0 and set(values[:, 2::3].ravel().tolist()) <= {0, 1, 2}:
         return 3
     shares = {}  # of the points that each reading puts inside their box
     for step in (2, 3):
-        if values.shape[1] % step == 0:
-            xy = values.reshape(len(table), -1, step)[..., :2]
+        count, spare = divmod(values.shape[1], step)
+        if spare < step - 1:  # only points with a confidence are followed by the box's
+            xy = values[:, : count * step].reshape(len(table), count, step)[..., :2]
             inside = (np.abs(xy - table[:, None, 1:3]) <= 0.6 * table[:, None, 3:5] + 1e-3).all(2)
-            shares[step] = (inside | (xy <= 0).all(2)).mean()
+            shares[step] = (inside | (xy <= 0).all(2)).mean() if count > spare else 0
     if max(shares.values(), default=0) < 0.6:
         raise FaceAlignError(
             "its values are not a box and the landmarks in it, so it holds no landmarks. "
@@ -71,38 +85,49 @@ def _values_per_point(table: NDArray[np.float64]) -> int:
     return max(shares, key=shares.__getitem__)
 
 
-def _dataset(folder: Path, cache: dict[Path, tuple[Schema, int]]) -> tuple[Schema, int]:
-    """The schema and the values per point that the nearest data.yaml gives."""
+def _dataset(folder: Path, cache: dict[Path, _Dataset]) -> _Dataset:
+    """What the nearest data.yaml says, or a lone YAML file of another name."""
     if folder not in cache:
-        files = (place / "data.yaml" for place in [folder, *folder.parents][:4])
-        path = next((file for file in files if file.is_file()), None)
-        cache[folder] = (Schema([]), 0) if path is None else _read_yaml(path)
+        cache[folder] = _Dataset()
+        for place in [folder, *folder.parents][:4]:
+            files = list(place.glob("data.yaml")) or list(place.glob("*.y*ml"))
+            if len(files) == 1 and (dataset := _read_yaml(files[0])):
+                cache[folder] = dataset
+                break
     return cache[folder]
 
 
-def _read_yaml(path: Path) -> tuple[Schema, int]:
+def _read_yaml(path: Path) -> _Dataset | None:
     with path.open("rb") as file:
-        try:
-            settings = yaml.safe_load(file.read(_MAX_YAML_BYTES))
-        except yaml.YAMLError:
-            raise FaceAlignError(f"{path} is not valid YAML.") from None
+        text = file.read(_MAX_YAML_BYTES)
+    try:
+        settings = yaml.safe_load(text) if b"kpt_shape" in text else None
+    except yaml.YAMLError:
+        raise FaceAlignError(f"{path} is not valid YAML.") from None
     if not isinstance(settings, dict) or "kpt_shape" not in settings:
-        return Schema([]), 0
+        return None
     count, step = map(int, settings["kpt_shape"])
-    names = settings.get("kpt_names") or []
-    names = next(iter(names.values())) if isinstance(names, dict) else names
-    if len(names) != count or not all(isinstance(name, str | int) for name in names):
-        names = Schema.numbered(count).landmarks
     flips = [int(slot) for slot in settings.get("flip_idx") or []]
-    return Schema(names, mirror=[(a, b) for a, b in enumerate(flips) if a < b]), step
+    mirror = [(a, b) for a, b in enumerate(flips) if a < b]
+    schemas = {"": Schema(Schema.numbered(count).landmarks, mirror=mirror)}
+    classes = settings.get("names") or {}
+    classes = classes.items() if isinstance(classes, dict) else enumerate(classes)
+    number_of = {str(name): str(number) for number, name in classes}
+    named = settings.get("kpt_names") or {}
+    for kind, names in named.items() if isinstance(named, dict) else [("", named)]:
+        if len(names) == count and all(isinstance(name, str | int) for name in names):
+            key = number_of.get(kind, str(kind))
+            schemas[key] = Schema(names, mirror=mirror)
+    return _Dataset(count, step, schemas)
 
 
 def _outside(instance: Instance, size: tuple[float, float] = (1, 1)) -> NDArray[np.bool_]:
-    return np.asarray((np.abs(instance.points / size - 0.5) > 0.5 + _OVERHANG).any(axis=1))
+    past = np.abs(instance.points / size - 0.5) > 0.5 + _OVERHANG
+    return np.asarray(past[:, 0] | past[:, 1])
 
 
 def notes(labels: Labels) -> list[str]:
-    lost = sum(int(_outside(one, labels.sizes[one.image]).sum()) for one in labels.instances)
+    lost = sum(np.count_nonzero(_outside(one, labels.sizes[one.image])) for one in labels.instances)
     return [f"yolo cannot hold points outside the image: {lost} are written as missing."][:lost]
 
 
@@ -110,10 +135,10 @@ def write(labels: Labels, path: Path) -> None:
     with create(path) as file:
         for instance in labels.instances:
             flags = np.where(_outside(instance), 0, visibility(instance))
-            xy = spell_points(np.where(flags[:, None], instance.points, 0), decimals=10)
+            xy = spell(np.where(flags[:, None], instance.points, 0).round(10))
             left, top, width, height = box_of(instance)
             box = spell(np.round([left + width / 2, top + height / 2, width, height], 6))
-            rows = zip(xy, map("012".__getitem__, flags.tolist()), strict=True)
+            rows = zip(xy[::2], xy[1::2], map("012".__getitem__, flags.tolist()), strict=True)
             file.write(" ".join(["0", *box, *map(" ".join, rows)]) + "\n")
 
 

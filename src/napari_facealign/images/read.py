@@ -4,6 +4,7 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -34,25 +35,30 @@ class _Reader(Protocol):
 
 def read_image(path: str | os.PathLike[str], frame: int = 0) -> Pixels:
     """One frame as displayed: (H, W) or (H, W, 3), finite, at the file's own bit depth."""
-    with _reader(Path(path)) as reader:
-        return standard(reader.read(Path(path), frame))
+    with _reader(file := Path(path)) as reader:
+        return standard(reader.read(file, frame))
 
 
 def image_info(path: str | os.PathLike[str], frame: int = 0) -> ImageInfo:
     """A frame's size and scale and the file's frame count, without decoding the pixels."""
-    with _reader(Path(path)) as reader:
-        return reader.info(Path(path), frame)
+    with _reader(file := Path(path)) as reader:
+        return reader.info(file, frame)
 
 
 @contextmanager
 def _reader(path: Path) -> Iterator[_Reader]:
     try:
-        yield cast(_Reader, import_module(f".{_kind(path)}", __package__))
+        yield _module(_kind(path))
     except MemoryError as error:
         raise ImageError(f"Cannot read {path}: there is not enough memory.") from error
     except _DECODER_ERRORS as error:
         cause = getattr(error, "strerror", None) or error
         raise ImageError(f"Cannot read {path}: {cause}.") from error
+
+
+@cache
+def _module(kind: str) -> _Reader:
+    return cast(_Reader, import_module(f".{kind}", __package__))
 
 
 def _kind(path: Path) -> str:

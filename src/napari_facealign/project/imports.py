@@ -47,6 +47,7 @@ def import_labels(
     by_image = defaultdict(list)
     for instance in labels.instances:
         by_image[ImageKey(instance.image, int(instance.frame))].append(instance)
+    details = []
     for key, instances in by_image.items():
         records = [_as_record(instance, title, now, as_proposals) for instance in instances]
         rows = [to_row(record, ids) for record in records]
@@ -64,29 +65,23 @@ def import_labels(
                 "UPDATE instance SET displaced_by = ? WHERE image = ? AND displaced_by IS NULL",
                 (batch, image),
             )
-        db.execute(
-            "INSERT INTO before_import SELECT ?, id, import, scale, unit, subject, skipped "
-            "FROM image WHERE id = ?",
-            (batch, image),
-        )
         scale = next((float(i.scale) for i in instances if i.scale is not None), None)
         subject = next((i.subject for i in instances if i.subject is not None), None)
-        db.execute(
-            "UPDATE image SET import = :batch, skipped = skipped AND :proposed, "
-            "unit = CASE WHEN coalesce(:scale, scale) IS scale THEN unit END, "
-            "scale = coalesce(:scale, scale), subject = coalesce(:subject, subject) "
-            "WHERE id = :image",
-            {
-                "batch": batch,
-                "proposed": not by_a_person,
-                "scale": scale,
-                "subject": subject,
-                "image": image,
-            },
-        )
+        details.append((batch, not by_a_person, scale, subject, image))
         db.executemany(WRITE, [(image, *row) for row in rows])
         report.images += 1
         report.instances += len(rows)
+    db.executemany(
+        "INSERT INTO before_import SELECT ?, id, import, scale, unit, subject, skipped "
+        "FROM image WHERE id = ?",
+        [(batch, row[-1]) for row in details],
+    )
+    db.executemany(
+        "UPDATE image SET import = ?1, skipped = skipped AND ?2, "
+        "unit = CASE WHEN coalesce(?3, scale) IS scale THEN unit END, "
+        "scale = coalesce(?3, scale), subject = coalesce(?4, subject) WHERE id = ?5",
+        details,
+    )
     if not report.images and not added:
         db.execute("DELETE FROM import WHERE id = ?", [batch])
     return report

@@ -16,7 +16,7 @@ from .record import ImageKey, Record
 UNSEEN = 255  # the stored state of a landmark that nobody has been asked for
 CONFIRMED = bytes([State.PLACED, State.ACCEPTED, State.OCCLUDED])
 # Plain numbers, because numpy compares with them several times faster than with an enum.
-_MISSING, _PROPOSED, _LAST_STATE = int(State.MISSING), int(State.PROPOSED), int(max(State))
+_MISSING, _STATES = int(State.MISSING), bytes(State)
 _IS_CONFIRMED = np.isin(np.arange(256), list(CONFIRMED))
 
 
@@ -177,7 +177,7 @@ def _checked(record: Record, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
         extra is not None and len(extra) != count for extra in extras
     ):
         raise ProjectError(f"An instance on {record.image} does not have {count} landmarks.")
-    if max(states.tobytes(), default=0) > _LAST_STATE:
+    if states.tobytes().translate(None, _STATES):
         raise ProjectError(f"An instance on {record.image} has a point in an unknown state.")
     finite = np.isfinite(points)
     if _MISSING in states.tobytes() or not finite.all():

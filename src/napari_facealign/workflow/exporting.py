@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,8 +14,11 @@ from ..formats.numerals import spell
 from ..formats.staging import staged
 from ..formats.table import write_cell
 from ..formats.writing import destination, format_for, write_staged
+from ..images import find_images
 from ..labels import FaceAlignError, Labels
 from ..project import Project, ProjectError, Record
+from .headers import Headers
+from .importing import listed
 
 
 def export_project(
@@ -31,13 +34,23 @@ def export_project(
     """Write the labels to the file or folder `out`, and return what to tell the user."""
     chosen = format_for(out, format)
     folder, name = destination(out.resolve(), chosen)
-    labels = project.labels(include_proposals=include_proposals)
-    labels.folder = project.folder
+    with closing(Headers(project.folder)) as headers:
+        headers.read_ahead(find_images(project.folder) if chosen.needs_sizes else [])
+        labels = project.labels(include_proposals=include_proposals)
+        labels.folder = project.folder
+        if chosen.needs_sizes:
+            infos = {one.image: headers.get(one.image) for one in labels.instances}
+            labels.sizes = {name: (info.width, info.height) for name, info in infos.items() if info}
+            labels.instances = [one for one in labels.instances if one.image in labels.sizes]
+    left_out = listed(
+        f"Left out, because {chosen.name} needs the image's size", [*headers.faults.values()]
+    )
     if not labels.instances:
-        hint = "" if include_proposals else " Proposals need --include-proposals."
-        raise FaceAlignError(f"{project.folder} has no labels to export.{hint}")
+        hint = "" if include_proposals or left_out else " Proposals need --include-proposals."
+        cause = f"{project.folder} has no labels to export.{hint}"
+        raise FaceAlignError("\n".join([cause, *left_out]))
     with remembered(project, folder, name or chosen.name, overwrite) as stage:
-        notes = write_staged(labels, chosen, stage, folder, name, progress=progress)
+        notes = left_out + write_staged(labels, chosen, stage, folder, name, progress=progress)
         if provenance:
             table = f"{Path(name).stem}.provenance.csv" if name else "provenance.csv"
             _write_provenance(labels, stage / table)

@@ -1,6 +1,7 @@
 """Bring label files into a project: read and match first, then store all or nothing."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -9,15 +10,17 @@ import numpy as np
 
 from ..formats import parse
 from ..formats.collector import spread
-from ..formats.units import to_pixels
-from ..images import ImageError, ImageInfo, find_images, image_info
+from ..formats.units import Size, to_pixels
+from ..images import find_images
 from ..labels import Axes, FaceAlignError, Instance, Labels, Schema, State
 from ..project import ImageKey, Project
+from .headers import Headers
 from .matching import LandmarkRule, match_images, match_landmarks
 
 Progress = Callable[[int, int], None]
 
 _LISTED = 50  # names in one message
+_MISSING_CODES = (-1, -999, -9999, 9999)  # as both x and y
 
 
 class YAxis(StrEnum):
@@ -62,7 +65,7 @@ class ImportPlan:
                         "Import panel in napari shows both on an image."
                     )
                 labels.axes = Axes.Y_UP if y_axis == YAxis.UP else Axes.PIXELS
-                self.sets[self.sets.index(labels)] = _in_pixels(labels, self)
+                self.sets[self.sets.index(labels)] = _in_pixels(labels, self, Headers(self.folder))
 
 
 def plan_import(
@@ -78,15 +81,24 @@ def plan_import(
     title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     plan = ImportPlan(title, folder, as_proposals)
     images = find_images(folder)
-    for labels in parse(
-        paths, format, root=folder, category=category, predictions=as_proposals, progress=progress
-    ):
-        if labels.is_mixed():
-            raise CategoryError(list(labels.categories))
-        plan.notes += labels.notes
-        labels = _in_pixels(_matched(labels, images, plan.notes), plan)
-        if labels.instances:
-            plan.sets.append(labels)
+    with closing(Headers(folder)) as headers:
+        for labels in parse(
+            paths,
+            format,
+            root=folder,
+            category=category,
+            predictions=as_proposals,
+            progress=progress,
+            recognised=lambda kind: headers.read_ahead(images if kind.needs_sizes else []),
+        ):
+            if labels.is_mixed():
+                raise CategoryError(list(labels.categories))
+            plan.notes += labels.notes
+            if len(labels.categories) > 1:
+                plan.notes += listed("All imported; --category picks one", [*labels.categories])
+            labels = _in_pixels(_digitised(_matched(labels, images, plan), plan), plan, headers)
+            if labels.instances:
+                plan.sets.append(labels)
     _require_some(plan)
     return plan
 
@@ -143,60 +155,76 @@ def _require_some(plan: ImportPlan) -> None:
         raise FaceAlignError("\n".join([cause, *plan.notes]))
 
 
-def _matched(labels: Labels, images: list[str], notes: list[str]) -> Labels:
+def _matched(labels: Labels, images: list[str], plan: ImportPlan) -> Labels:
     """The instances whose image is in the project, under the project's paths."""
     names = [one.image or one.identity or "(no image named)" for one in labels.instances]
     matches = match_images(dict.fromkeys(names), images)
-    kept, blank = [], []
     for name, instance in zip(names, labels.instances, strict=True):
-        if name not in matches.found:
-            continue
-        points = instance.points
-        if len(points) > 1 and points[0, 0] == 0 and not points.any():
-            blank.append(name)  # geomorph saves zeros for specimens that it has not reached
-        else:
-            instance.image = matches.found[name]
-            kept.append(instance)
+        instance.image = matches.found.get(name, "")
     ambiguous = [f"{name}: {', '.join(rivals[:5])}" for name, rivals in matches.ambiguous.items()]
-    notes += listed("Unmatched: no such image", matches.unmatched)
-    notes += listed("Ambiguous: the name does not settle which image is meant", ambiguous)
-    notes += listed("Not digitised: every point is 0 0", blank)
+    plan.notes += listed("Unmatched: no such image", matches.unmatched)
+    plan.notes += listed("Ambiguous: the name does not settle which image is meant", ambiguous)
     sizes = {matches.found[n]: size for n, size in labels.sizes.items() if n in matches.found}
-    return replace(labels, instances=kept, sizes=sizes)
+    return replace(labels, instances=[one for one in labels.instances if one.image], sizes=sizes)
 
 
-def _in_pixels(labels: Labels, plan: ImportPlan) -> Labels:
+def _digitised(labels: Labels, plan: ImportPlan) -> Labels:
+    """Without the numbers that are no place on an image. Tables and TPS files have them."""
+    if labels.axes not in (Axes.UNSTATED, Axes.Y_UP):
+        return labels
+    kept, blank, coded = [], [], []
+    for instance in labels.instances:
+        x, y = instance.points.T
+        if (x == y).any():
+            if len(x) > 1 and not instance.points.any():
+                blank.append(instance.image)  # geomorph's zeros for specimens not yet reached
+                continue
+            if (absent := (x == y) & np.isin(x, _MISSING_CODES)).any():
+                instance.points[absent], instance.states[absent] = np.nan, State.MISSING
+                coded.append(instance.image)
+        kept.append(instance)
+    plan.notes += listed("Not digitised: every point is 0 0", blank)
+    plan.notes += listed("Points at -1 -1, 9999 9999 or the like are taken as missing", coded)
+    drawn = len(labels.schema) > 2 and any(one.states.any() for one in kept)
+    if drawn and not any((np.abs(one.points) > 2).any() for one in kept):
+        raise FaceAlignError(
+            f"{plan.title}: no coordinate is above 2, so they are not pixels. They may be "
+            "Procrustes coordinates, or fractions of the image's size. Import the raw ones."
+        )
+    return replace(labels, instances=kept)
+
+
+def _in_pixels(labels: Labels, plan: ImportPlan, headers: Headers) -> Labels:
     """Convert by each image's true size, and check whatever the file says of the image."""
     if labels.axes is Axes.UNSTATED:
         return labels
-    infos: dict[str, ImageInfo | None] = {}
-    kept, unreadable, past_end, resized = [], [], [], {}
+    kept, unreadable, past_end, misfits = [], {}, [], {}
     for instance in labels.instances:
         image, stated = instance.image, labels.sizes.get(instance.image)
         if labels.axes is not Axes.PIXELS or stated or instance.frame:
-            if image not in infos:
-                try:
-                    infos[image] = image_info(plan.folder / image)
-                except ImageError as error:
-                    infos[image] = None
-                    unreadable.append(str(error))
-            if (info := infos[image]) is None:
+            if (info := headers.get(image)) is None:
+                unreadable[image] = headers.faults[image]
                 continue
             if instance.frame >= info.frames:
                 past_end.append(ImageKey(image, instance.frame))
                 continue
             size = info.width, info.height
             to_pixels(instance, labels.axes, size)
-            if stated not in (None, size):
-                resized[image] = f"{image}: {stated} in the file, {size} here"
+            if misfit := _misfit(instance, stated, size):
+                misfits[image] = f"{image}: {misfit}"
                 instance.states = np.minimum(instance.states, np.uint8(State.PROPOSED))
         kept.append(instance)
-    plan.notes += listed("Not imported, because the image cannot be read", unreadable)
+    plan.notes += listed("Not imported, because the image cannot be read", [*unreadable.values()])
     plan.notes += listed("Unmatched: no such frame", past_end)
-    plan.notes += listed(
-        "Labelled on an image of another size, so imported as proposals", list(resized.values())
-    )
+    plan.notes += listed("They do not fit their image, so are proposals", [*misfits.values()])
     return replace(labels, instances=kept, axes=Axes.PIXELS)
+
+
+def _misfit(instance: Instance, stated: Size | None, size: Size) -> str | None:
+    if stated is not None:
+        return None if stated == size else f"its size is {stated} in the file, and {size} here"
+    outside = np.count_nonzero((instance.points < -1) | (instance.points > size))
+    return "most points lie outside it" if 2 * outside > len(instance.points) else None
 
 
 def _joined(sets: list[Labels], schema: Schema, rule: LandmarkRule | None) -> Labels:

@@ -3,7 +3,7 @@
 import posixpath
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -36,13 +36,15 @@ class ImageMatches:
     ambiguous: dict[str, list[str]] = field(default_factory=dict)  # with the images it could mean
 
 
-def match_images(written: Iterable[str], images: Iterable[str]) -> ImageMatches:
+def match_images(written: Collection[str], images: Collection[str]) -> ImageMatches:
     """Match by relative path, then by name, preferring the longest shared end of the path."""
+    if set(images).issuperset(written):
+        return ImageMatches({name: name for name in written})
     exact: dict[str, list[str]] = defaultdict(list)
     tails: dict[str, list[str]] = defaultdict(list)
     whole: dict[str, list[str]] = defaultdict(list)
     for image in images:
-        for form in (image, posixpath.splitext(image)[0]):  # many files leave the suffix out
+        for form in (image, image.rpartition(".")[0]):  # many files leave the suffix out
             exact[form].append(image)
             ends = _ends(form)
             whole[ends[0]].append(image)

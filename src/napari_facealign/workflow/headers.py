@@ -1,0 +1,54 @@
+"""The sizes of a folder's images, which can take as long to read as their labels."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from pathlib import Path
+
+from ..images import ImageError, ImageInfo, image_info
+from .processes import helping_process
+
+_WORTH_A_PROCESS = 10_000  # images
+_CHUNK = 500
+
+
+class Headers:
+    """Reads each image's header once, when it is asked for or ahead of that on another core."""
+
+    def __init__(self, folder: Path) -> None:
+        self.faults: dict[str, str] = {}  # why an image that was asked for cannot be read
+        self._folder = folder
+        self._known: dict[str, ImageInfo] = {}
+        self._process: ProcessPoolExecutor | None = None
+
+    def get(self, image: str) -> ImageInfo | None:
+        if image not in self._known and image not in self.faults:
+            try:
+                self._known[image] = image_info(f"{self._folder}/{image}")
+            except ImageError as error:
+                self.faults[image] = str(error)
+        return self._known.get(image)
+
+    def read_ahead(self, images: Sequence[str]) -> None:
+        """Start from the last, so as to meet whoever asks for them from the first."""
+        if len(images) < _WORTH_A_PROCESS or self._process is not None:
+            return
+        self._process = helping_process()
+        with suppress(BrokenProcessPool):  # `get` does without it
+            for start in reversed(range(0, len(images), _CHUNK)):
+                job = self._process.submit(_read, self._folder, images[start : start + _CHUNK])
+                job.add_done_callback(self._take)
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.shutdown(wait=False, cancel_futures=True)
+
+    def _take(self, job: Future[dict[str, ImageInfo]]) -> None:
+        if not job.cancelled() and job.exception() is None:
+            self._known.update(job.result())
+
+
+def _read(folder: Path, images: Sequence[str]) -> dict[str, ImageInfo]:
+    headers = Headers(folder)
+    return {image: info for image in images if (info := headers.get(image))}
