@@ -30,6 +30,15 @@ def test_it_finds_the_object_and_climbs_from_a_poor_start(bam_model, textured):
         assert miss(bam_model.align(image, near=truth[2]), truth) < 1
 
 
+def test_where_the_image_says_nothing_a_fit_keeps_most_of_its_starts_shape(bam_model, textured):
+    image, truth = textured(20)
+    start = truth.copy()
+    start[2] += (4, 3)
+    blank = np.full_like(image, 128)
+    moved, plain = (bam_model.align(blank, start=points).points for points in (start, truth))
+    assert 0.6 < (moved - plain)[2] @ (4, 3) / 25 < 1
+
+
 def test_the_score_tells_the_object_from_something_else(bam_model, textured):
     image, truth = textured(20)
     noise = np.random.default_rng(0).integers(256, size=image.shape, dtype=np.uint8)
@@ -228,6 +237,6 @@ def test_the_papers_plain_ascent_climbs_until_its_step_is_short(bam_model, textu
     pose = level.space.model.pose_of(to_complex(truth))
     pixels = level.cut(Pyramid.of(image), pose)
     goal = level.space.vectors(pose.inverse(to_complex(truth)))
-    end, scores, steps = level.ascend(pixels, goal + 0.08, 500)
+    end, scores, steps = level.ascend(pixels, goal + 0.08, 500, goal)
     assert 2 < steps < 500 and scores.sum() > level.scores(pixels, goal + 0.08).sum()
     assert abs(end - goal).mean() < 0.03

@@ -34,10 +34,12 @@ class Matrix(NamedTuple):
 
 
 class Climb(NamedTuple):
-    """What is maximised, `weight * score - shape @ precision @ shape / 2`, and how."""
+    """What is maximised, and how: `weight * score - away @ precision @ away / 2`, where `away`
+    is the shape less `centre`."""
 
     resolution: float  # pixels per shape unit
     weight: float
+    centre: Array  # (2K,)
     precision: Matrix
     steps: Matrix  # turns a gradient into a step
     tolerance: float  # it stops at a step this short: pixels, RMS over the landmarks
@@ -92,8 +94,10 @@ def ascend(
             if climb.steps.diagonal[i] == 0 and not climb.plain:
                 trial[i] = start[i]
         found = evaluate(scorer, pixels, _scaled(climb.resolution, trial), integral, slope)
-        pull = multiply(climb.precision, trial)
-        trial_height = climb.weight * found.sum() - _dot(pull, trial) / 2
+        away = trial.copy()
+        _add(away, -1.0, climb.centre)
+        pull = multiply(climb.precision, away)
+        trial_height = climb.weight * found.sum() - _dot(pull, away) / 2
         if climb.plain or not iteration or trial_height > height:
             slope = _scaled(climb.weight * climb.resolution, slope)
             _add(slope, -1.0, pull)

@@ -51,14 +51,14 @@ class Level:
     @cached_property
     def climb(self) -> Climb:
         resolution, size = float(self.resolution), 2 * len(self.space.opposite)
-        tolerance = self.settings.tolerance
+        tolerance, centre = self.settings.tolerance, np.zeros(size)
         if step := self.settings.plain_step * size / 2:
             rows = np.linalg.qr(self.space.basis.T)[0].T * np.sqrt(step) / resolution
             flat = Matrix(np.zeros(size), np.zeros((0, size)), 1.0)
             steps = flat._replace(rows=np.ascontiguousarray(rows))
-            return Climb(resolution, 1.0, flat, steps, tolerance, True)
-        weight = WEIGHT * self.settings.shrinkage
-        return Climb(resolution, weight, self.space.precision, self.steps(1.0), tolerance, False)
+            return Climb(resolution, 1.0, centre, flat, steps, tolerance, True)
+        weight, precision = WEIGHT * self.settings.shrinkage, self.space.precision
+        return Climb(resolution, weight, centre, precision, self.steps(1.0), tolerance, False)
 
     def steps(self, firmness: Array | float) -> Matrix:
         """The covariance of a fit whose coordinates are held this firmly, 1 being typical."""
@@ -78,8 +78,8 @@ class Level:
         return np.broadcast_to(chances, self.space.opposite.shape)
 
     def ascend(
-        self, pixels: Array, start: Array, most: int, steps: Matrix | None = None
+        self, pixels: Array, start: Array, most: int, centre: Array, steps: Matrix | None = None
     ) -> tuple[Array, Array, int]:
-        """`steps` may hold some coordinates where they start."""
-        climb = self.climb if steps is None else self.climb._replace(steps=steps)
+        """The prior pulls toward `centre`. `steps` may hold some coordinates where they start."""
+        climb = self.climb._replace(centre=centre, steps=steps or self.climb.steps)
         return ascend(self.scorer, climb, self.space.constraint, pixels, start, most)

@@ -14,6 +14,9 @@ from .ascent import Matrix
 from .level import Level
 
 SCORE_FLOOR = 0.05
+# Where the image says little, as along an outline, a start knows more than the mean shape does.
+# So the prior's centre lies this far from the mean toward the start.
+START_TRUST = 0.75
 REFIT_ITERATIONS = 6
 REFIT_FIRMNESS = 0.3
 CLIMB_SHARE = 0.5  # of a refit; the rest only carries the pins' corrections to their neighbours
@@ -26,6 +29,7 @@ class Summit(InImage):
     level: Level
     pixels: Array  # of that frame
     vector: Array
+    centre: Array  # of the shape prior
     chances: Array  # (K,)
     scores: tuple[float, ...]  # each level's mean log chance
     iterations: int  # of all the levels
@@ -44,16 +48,17 @@ class Summit(InImage):
         """At `most` so many steps from a (K,) shape near `pose`. Pins are in the image's pixels."""
         space, pixels, steps = level.space, level.cut(pyramid, pose), None
         vector = space.vectors(pose.inverse(start))
+        centre = previous.centre if previous else START_TRUST * vector
         if pins is not None and np.isfinite(pins).any():
             pinned = space.vectors(pose.inverse(pyramid.reflect(pins)))
             steps = level.steps(np.where(np.isnan(pinned), 1, np.inf))
             vector = space.following(steps, vector, pinned)
-        vector, found, iterations = level.ascend(pixels, vector, most, steps)
+        vector, found, iterations = level.ascend(pixels, vector, most, centre, steps)
         chances = level.chances(found) + SCORE_FLOOR
         scores: tuple[float, ...] = (float(np.log(chances[space.model.seen]).mean()),)
         if previous:
             scores, iterations = previous.scores + scores, previous.iterations + iterations
-        return cls(pyramid, pose, level, pixels, vector, chances, scores, iterations)
+        return cls(pyramid, pose, level, pixels, vector, centre, chances, scores, iterations)
 
     @property
     def prior(self) -> Prior:
@@ -82,7 +87,7 @@ class Summit(InImage):
         level, pinned = self.level, self.level.space.vectors(pins)
         steps = level.steps(np.where(np.isnan(pinned), self._firmness, np.inf))
         carried = level.space.following(steps, self.vector, pinned)
-        climbed, _, _ = level.ascend(self.pixels, carried, REFIT_ITERATIONS, steps)
+        climbed, _, _ = level.ascend(self.pixels, carried, REFIT_ITERATIONS, self.centre, steps)
         return self._posterior(carried + CLIMB_SHARE * (climbed - carried), steps)
 
     @property

@@ -71,7 +71,7 @@ def _draw_samples(level: Level, views: Sequence[View], rng: np.random.Generator)
     wrong = space.perturbed(rng, truths[sources], distances)
     first_hard = len(wrong) - len(hard)
     for vector, source in zip(wrong[first_hard:], hard, strict=True):
-        vector[:] = level.ascend(frames[source], vector, HARD_ITERATIONS)[0]
+        vector[:] = level.ascend(frames[source], vector, HARD_ITERATIONS, level.climb.centre)[0]
 
     trust = np.where([view.placed for view in views], PLACED_WEIGHT, 1.0) * np.isfinite(points)
     misses = ((wrong - truths[sources]).reshape(len(wrong), -1, 2) ** 2).sum(2)
