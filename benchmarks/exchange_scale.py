@@ -40,14 +40,15 @@ def make_project(folder, count):
 
 def measure(*arguments):
     code = "from napari_facealign.cli import main; main()"
-    start, peak = time.perf_counter(), 0
+    start, peak, busy = time.perf_counter(), 0, 0
     process = psutil.Popen([sys.executable, "-c", code, *arguments], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children()]))
+            busy = sum(process.cpu_times()[:2])
         time.sleep(0.1)
     assert process.returncode == 0
-    return f"{time.perf_counter() - start:5.1f} s {peak / 1e6:5.0f} MB"
+    return f"{time.perf_counter() - start:5.1f} s ({busy:4.1f} s busy) {peak / 1e6:5.0f} MB"
 
 
 def main():

@@ -3,6 +3,7 @@ from contextlib import closing
 
 from PIL import Image
 
+from napari_facealign.images import fingerprint
 from napari_facealign.workflow import headers
 
 
@@ -14,10 +15,11 @@ def test_another_process_reads_ahead_and_faults_are_still_named(tmp_path, monkey
     monkeypatch.setattr(headers, "_WORTH_A_PROCESS", 2)
     monkeypatch.setattr(headers, "_CHUNK", 2)
     with closing(headers.Headers(tmp_path)) as reader:
-        reader.read_ahead([*names, "bad.png"])
+        reader.read_ahead([*names, "bad.png"], sizes=True, identities=True)
         deadline = time.monotonic() + 60
-        while len(reader._known) < len(names) and time.monotonic() < deadline:
+        while len(reader.identities) < 6 and time.monotonic() < deadline:
             time.sleep(0.02)
+        assert reader.identities["2.png"].fingerprint == fingerprint(tmp_path / "2.png")
         for name in names:
             (tmp_path / name).unlink()
         assert [reader.get(name).width for name in names] == [1, 2, 3, 4, 5]

@@ -2,8 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +22,7 @@ from .columns import (
 from .common import create, numbered
 from .numerals import spell
 from .source import Source
-from .table import Table, column, read_names, write_cell
+from .table import Columns, Table, column, extend, read_names, runs, write_cell
 
 _LANDMARK = (
     *("landmark", "landmarkname", "landmarkid", "landmarkno", "landmarknumber", "lm", "coordid"),
@@ -66,20 +64,19 @@ def read(source: Source, found: Collector) -> None:
 
     # The rows of one instance need not be next to each other.
     pieces: dict[tuple[str, int, str, int], list[Any]] = defaultdict(list)
-    for rows in _runs(table, keys):
-        cells = list(zip(*rows, strict=True))
+    for first, cells in _runs(table, keys):
         points = table.numbers(cells[axes["x"]] + cells[axes["y"]]).reshape(2, -1).T
         if state is None:
-            states = np.full(len(rows), int(State.PLACED), np.uint8)
+            states = np.full(len(points), int(State.PLACED), np.uint8)
         elif State.MISSING in (states := read_states(cells[state])).tobytes():
             points[states == State.MISSING] = np.nan
-        names = () if landmark is None else read_names(cells[landmark])
+        names = () if landmark is None else read_names(tuple(cells[landmark]))
         if "" in names:
-            raise FaceAlignError(f"a row of {keys.name(rows[0])!r} names no landmark.")
+            raise FaceAlignError(f"a row of {keys.name(first)!r} names no landmark.")
         scores = None if confidence is None else table.numbers(cells[confidence])
-        number = "" if keys.instance is None else rows[0][keys.instance].strip()
-        details = keys.details(rows[0])
-        key = keys.name(rows[0]), details["frame"], number.removesuffix(".0")
+        number = "" if keys.instance is None else first[keys.instance].strip()
+        details = keys.details(first)
+        key = keys.name(first), details["frame"], number.removesuffix(".0")
         # With no names, only a run of rows can be told to be one instance.
         own = len(pieces) if landmark is None and not number else 0
         pieces[*key, own].append((details, names, points, states, scores))
@@ -105,25 +102,26 @@ def read(source: Source, found: Collector) -> None:
                 found.add(image, points[slots], [names[slot] for slot in slots], **details)
 
 
-def _runs(table: Table, keys: Keys) -> Iterator[list[Row]]:
-    """Neighbouring rows of one instance. Rows with a blank id continue the one above."""
+def _runs(table: Table, keys: Keys) -> Iterator[tuple[Row, Columns]]:
+    """Neighbouring rows of one instance, and the first of them. A blank id continues a run."""
     columns = keys.columns()
-    run: list[Row] = []
-    for _, group in groupby(table.rows(), itemgetter(*columns) if columns else lambda _: 0):
-        rows = list(group)
-        if run and keys.image is not None and not rows[0][keys.image]:
-            if not any(rows[0][index] not in ("", run[0][index]) for index in columns):
-                run += rows
+    top: Row = []
+    run: Columns = []
+    for cells in runs(table, columns):
+        first = [column[0] for column in cells]
+        if run and keys.image is not None and not first[keys.image]:
+            if all(first[index] in ("", top[index]) for index in columns):
+                extend(run, cells)
                 continue
-            rows[0][keys.image] = run[0][keys.image]
-        elif run and len(columns) == 1 and keys.name(rows[0]) == keys.name(run[-1]) != "":
-            run += rows  # one image under several spellings
+            first[keys.image] = top[keys.image]
+        elif run and len(columns) == 1 and keys.name(first) == keys.name(top) != "":
+            extend(run, cells)  # one image under several spellings
             continue
         if run:
-            yield run
-        run = rows
+            yield top, run
+        top, run = first, cells
     if run:
-        yield run
+        yield top, run
 
 
 def _repeats(names: Sequence[str]) -> list[list[int]]:

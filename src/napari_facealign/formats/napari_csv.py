@@ -1,8 +1,5 @@
 """The CSV that napari saves for a Points layer. Its last two axes are y and x."""
 
-from collections import defaultdict
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 from ..labels import FaceAlignError, Labels, Schema, State
@@ -11,7 +8,7 @@ from .columns import STATE_NAMES, read_states
 from .common import create
 from .numerals import number, spell
 from .source import Source
-from .table import Table, column, read_names, write_cell
+from .table import Columns, Table, column, extend, read_names, runs, write_cell
 
 _AXES = [f"axis{number}" for number in range(8)]
 
@@ -32,22 +29,22 @@ def read(source: Source, found: Collector) -> None:
     ours = column(table.header, "landmark") is not None
     state = column(table.header, "state") if ours else None
     keys = [*axes[:-2], *([] if instance is None or name is None else [instance])]
-    groups: dict[tuple[tuple[float, ...], str], list[list[str]]] = defaultdict(list)
-    for _, run in groupby(table.rows(), itemgetter(*keys) if keys else len):
-        rows = list(run)
-        plane = tuple(round(number(rows[0][axis]), 3) for axis in axes[:-2])
-        groups[plane, rows[0][keys[-1]] if instance in keys else ""] += rows
+    groups: dict[tuple[tuple[float, ...], str], Columns] = {}
+    for run in runs(table, keys):
+        plane = tuple(round(number(run[axis][0]), 3) for axis in axes[:-2])
+        key = plane, run[keys[-1]][0] if instance in keys else ""
+        if groups.setdefault(key, run) is not run:
+            extend(groups[key], run)
     planes = {plane for plane, _ in groups}
-    sizes = {len(rows) for rows in groups.values()}
+    sizes = {len(cells[0]) for cells in groups.values()}
     # Frames each hold the same landmarks; the points of a volume scatter over its planes.
     scattered = len(planes) > 1 and name is None and (len(sizes) > 1 or sizes == {1})
     if scattered or any(any(p[1:]) or not (p[0] >= 0 and p[0].is_integer()) for p in planes if p):
         raise FaceAlignError("it holds 3D points; only 2D can be read.")
-    for (plane, _), rows in groups.items():
-        cells = list(zip(*rows, strict=True))
+    for (plane, _), cells in groups.items():
         points = table.numbers(cells[axes[-1]] + cells[axes[-2]]).reshape(2, -1).T
-        names = () if name is None else read_names(cells[name])
-        distinct = len(set(names)) == len(rows)
+        names = () if name is None else read_names(tuple(cells[name]))
+        distinct = len(set(names)) == len(points)
         if distinct and ours and len(names) > found.declared_count():
             found.declare(Schema(names))
         states = State.PLACED if state is None else read_states(cells[state])

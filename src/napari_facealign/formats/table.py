@@ -3,11 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from ..labels import FaceAlignError
 from .numerals import BadNumberError, numbers
 from .source import Source
 
+Columns = list[list[str]]
+
+_BLOCK, _BLOCK_ROWS = 1 << 15, 200  # characters, and rows, that stay in the processor's cache
 _TITLE_ROWS = 50
 _FOOTERS = frozenset({"Total", "TOTAL", "Total:", "Grand Total"})
 _NEEDS_GUARD = re.compile(r"'*[=+\-@\s]|.+\s\Z", re.DOTALL)
@@ -50,22 +54,60 @@ class Table:
 
     def rows(self) -> Iterator[list[str]]:
         """The rows under the header, all of its width, without empty ones, sums or repeats."""
-        width = len(self.header)
         with self.source.open() as file:
-            rows = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True)
-            header = [[], *islice(rows, self.skipped)][-1]
-            first = next(rows, [])
-            for row in chain([] if _is_units(first) else [first], rows):
-                if row == header or not any(row) or row[0] in _FOOTERS:
-                    continue
-                if len(row) != width:
-                    if any(cell.strip() for cell in row[width:]):
-                        raise FaceAlignError(
-                            f"line {rows.line_num} has {len(row)} cells, but the header has "
-                            f"{width}. Is there an unquoted {self.delimiter!r} in a cell?"
-                        )
-                    row = row[:width] + [""] * (width - len(row))
-                yield row
+            header, line = self._skip_header(file)
+            yield from self._tidied(file, header, line, at_top=True)
+
+    def blocks(self) -> Iterator[Columns]:
+        """The same rows, many at a time, as columns. Plain text is split far faster so."""
+        with self.source.open() as file:
+            header, top = self._skip_header(file)
+            line = top
+            while (text := file.read(_BLOCK) + file.readline()) and (block := self._split(text)):
+                line += len(block[0])
+                yield block
+            rest = chain(io.StringIO(text, newline=""), file)
+            rows = self._tidied(rest, header, line, at_top=line == top)
+            while some := list(islice(rows, _BLOCK_ROWS)):
+                yield list(map(list, zip(*some, strict=True)))
+
+    def _skip_header(self, file: TextIO) -> tuple[list[str], int]:
+        """The header as it is written, and its line."""
+        rows = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True)
+        return [[], *islice(rows, self.skipped)][-1], rows.line_num
+
+    def _split(self, text: str) -> Columns | None:
+        """The columns of whole lines, if none of them needs quotes read or tidying."""
+        gap, width = self.delimiter, len(self.header)
+        text = text.replace("\r\n", "\n").removesuffix("\n")
+        cells = f"{gap}{text}".replace("\n", f"{gap}\n{gap}")
+        if '"' in text or "\r" in text or (" " in text and f"{gap} " in cells):
+            return None
+        flat = cells.split(gap)
+        lines, spare = divmod(len(flat), width + 1)
+        if spare or not flat[:: width + 1].count("\n") == text.count("\n") == lines - 1:
+            return None
+        block = [flat[index + 1 :: width + 1] for index in range(width)]
+        odd = not _FOOTERS.union(("", self.header[0])).isdisjoint(block[0])
+        return None if odd or _is_units(flat[1 : width + 1]) else block
+
+    def _tidied(
+        self, lines: Iterable[str], header: list[str], above: int, at_top: bool
+    ) -> Iterator[list[str]]:
+        width = len(self.header)
+        rows = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        first = next(rows, [])
+        for row in chain([] if at_top and _is_units(first) else [first], rows):
+            if row == header or not any(row) or row[0] in _FOOTERS:
+                continue
+            if len(row) != width:
+                if any(cell.strip() for cell in row[width:]):
+                    raise FaceAlignError(
+                        f"line {above + rows.line_num} has {len(row)} cells, but the header has "
+                        f"{width}. Is there an unquoted {self.delimiter!r} in a cell?"
+                    )
+                row = row[:width] + [""] * (width - len(row))
+            yield row
 
     def numbers(self, cells: Sequence[str]) -> NDArray[np.float64]:
         """The cells' values. Between commas, "1,234" could be either of two numbers."""
@@ -75,6 +117,32 @@ class Table:
                     cell, "could have a decimal comma or a thousands separator. Use neither"
                 )
         return numbers(cells)
+
+
+def runs(table: Table, keys: Sequence[int]) -> Iterator[Columns]:
+    """The columns of each stretch of rows that agree in the `keys` columns."""
+    run: Columns = []
+    previous: object = None
+    for block in table.blocks():
+        start = 0
+        rows = zip(*(block[key] for key in keys), strict=True) if keys else [()] * len(block[0])
+        for key, group in groupby(rows):
+            stop = start + len(list(group))
+            piece = [cells[start:stop] for cells in block]
+            if key == previous:
+                extend(run, piece)
+            else:
+                if run:
+                    yield run
+                run = piece
+            start, previous = stop, key
+    if run:
+        yield run
+
+
+def extend(columns: Columns, more: Columns) -> None:
+    for cells, further in zip(columns, more, strict=True):
+        cells += further
 
 
 def _has_row_name(row: list[str], header: list[str]) -> bool:

@@ -16,7 +16,9 @@ from .files import Identity, add_image, adopt, find_image
 from .instances import read_rows
 from .landmarks import read_landmarks, selected, write_landmarks
 from .record import ImageKey, Record
-from .rows import UNSEEN, WRITE, from_json, to_row
+from .rows import UNSEEN, WRITE, from_json, holds_work, to_row
+
+_BATCH = 500  # instances written at once
 
 
 @dataclass
@@ -48,6 +50,7 @@ def import_labels(
     for instance in labels.instances:
         by_image[ImageKey(instance.image, int(instance.frame))].append(instance)
     details = []
+    waiting: list[tuple[object, ...]] = []
     for key, instances in by_image.items():
         records = [_as_record(instance, title, now, as_proposals) for instance in instances]
         rows = [to_row(record, ids) for record in records]
@@ -68,9 +71,13 @@ def import_labels(
         scale = next((float(i.scale) for i in instances if i.scale is not None), None)
         subject = next((i.subject for i in instances if i.subject is not None), None)
         details.append((batch, not by_a_person, scale, subject, image))
-        db.executemany(WRITE, [(image, *row) for row in rows])
+        waiting += [(image, *row) for row in rows]
+        if len(waiting) >= _BATCH:
+            db.executemany(WRITE, waiting)
+            waiting.clear()
         report.images += 1
         report.instances += len(rows)
+    db.executemany(WRITE, waiting)
     db.executemany(
         "INSERT INTO before_import SELECT ?, id, import, scale, unit, subject, skipped "
         "FROM image WHERE id = ?",
@@ -159,7 +166,8 @@ def _as_record(instance: Instance, title: str, now: float, as_proposals: bool) -
     states = np.asarray(instance.states, np.uint8)
     if as_proposals:
         states = np.minimum(states, int(State.PROPOSED))
-    present = set(states.tobytes()) - {State.MISSING}
+    proposed = State.PROPOSED in states.tobytes()
+    untouched = proposed and not holds_work(None, states.tobytes())
     return Record(
         instance.image,
         instance.points,
@@ -171,6 +179,6 @@ def _as_record(instance: Instance, title: str, now: float, as_proposals: bool) -
         category=instance.category,
         box=instance.box,
         origin=title,
-        first_proposal=instance.points if present == {State.PROPOSED} else None,
-        accepted_at=None if as_proposals or State.PROPOSED in present else now,
+        first_proposal=instance.points if untouched else None,
+        accepted_at=None if as_proposals or proposed else now,
     )

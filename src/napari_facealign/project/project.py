@@ -1,7 +1,7 @@
 """A folder of images and its labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -239,19 +239,22 @@ class Project(ProjectBase):
         title: str = "",
         as_proposals: bool = False,
         overwrite: bool = False,
+        identities: Mapping[str, files.Identity] | None = None,
     ) -> imports.ImportReport:
         """Store all of `labels` or none. Their images must be named as in `images()`.
 
         Landmarks are matched by name, and new names are added. An image that a person has worked
         on is kept and reported, unless `overwrite` is set; proposals never overwrite it.
+        `identities` are those of any images that have just been read.
         """
-        identities = self._identify(instance.image for instance in labels.instances)
+        known = dict(identities or {})
+        known |= self._identify(one.image for one in labels.instances if one.image not in known)
         with self._writing() as db:
             report = imports.import_labels(
                 db,
                 self.folder,
                 labels,
-                identities,
+                known,
                 title=title,
                 as_proposals=as_proposals,
                 overwrite=overwrite,

@@ -180,7 +180,7 @@ def _checked(record: Record, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
     if states.tobytes().translate(None, _STATES):
         raise ProjectError(f"An instance on {record.image} has a point in an unknown state.")
     finite = np.isfinite(points)
-    if _MISSING in states.tobytes() or not finite.all():
+    if _MISSING in states.tobytes() or 0 in finite.tobytes():
         missing = (states == _MISSING) | ~finite.all(axis=1)
         points[missing], states[missing] = np.nan, _MISSING
         if record.unseen is not None:
@@ -189,13 +189,18 @@ def _checked(record: Record, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _stamp(states: NDArray[Any], points: NDArray[Any]) -> int | None:
-    (slots,) = _IS_CONFIRMED.take(states).nonzero()
+    slots, prefix = _confirmed(states.tobytes())
     if not len(slots):
         return None
-    content = (
-        slots.astype("<u4").tobytes() + states[slots].tobytes() + points.take(slots, 0).tobytes()
-    )
-    return int.from_bytes(hashlib.sha256(content).digest()[:7])
+    return int.from_bytes(hashlib.sha256(prefix + points.take(slots, 0).tobytes()).digest()[:7])
+
+
+@lru_cache(maxsize=64)  # most instances of a large import have the same states
+def _confirmed(packed: bytes) -> tuple[NDArray[np.intp], bytes]:
+    """The slots that are trained on, and those with their states as bytes."""
+    states = np.frombuffer(packed, np.uint8)
+    (slots,) = _IS_CONFIRMED.take(states).nonzero()
+    return slots, slots.astype("<u4").tobytes() + states[slots].tobytes()
 
 
 @lru_cache(maxsize=8)

@@ -35,7 +35,8 @@ def export_project(
     chosen = format_for(out, format)
     folder, name = destination(out.resolve(), chosen)
     with closing(Headers(project.folder)) as headers:
-        headers.read_ahead(find_images(project.folder) if chosen.needs_sizes else [])
+        if chosen.needs_sizes:
+            headers.read_ahead(find_images(project.folder), sizes=True, identities=False)
         labels = project.labels(include_proposals=include_proposals)
         labels.folder = project.folder
         if chosen.needs_sizes:

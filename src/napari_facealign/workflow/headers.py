@@ -1,4 +1,4 @@
-"""The sizes of a folder's images, which can take as long to read as their labels."""
+"""The sizes and fingerprints of many images, which can take as long to read as their labels."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..images import ImageError, ImageInfo, image_info
+from ..project.files import Identity, identify
 from .processes import helping_process
 
 _WORTH_A_PROCESS = 10_000  # images
 _CHUNK = 500
+
+_Found = tuple[dict[str, ImageInfo], dict[str, Identity]]
 
 
 class Headers:
@@ -18,6 +21,7 @@ class Headers:
 
     def __init__(self, folder: Path) -> None:
         self.faults: dict[str, str] = {}  # why an image that was asked for cannot be read
+        self.identities: dict[str, Identity] = {}  # of those that were read ahead
         self._folder = folder
         self._known: dict[str, ImageInfo] = {}
         self._process: ProcessPoolExecutor | None = None
@@ -30,25 +34,30 @@ class Headers:
                 self.faults[image] = str(error)
         return self._known.get(image)
 
-    def read_ahead(self, images: Sequence[str]) -> None:
+    def read_ahead(self, images: Sequence[str], *, sizes: bool, identities: bool) -> None:
         """Start from the last, so as to meet whoever asks for them from the first."""
         if len(images) < _WORTH_A_PROCESS or self._process is not None:
             return
         self._process = helping_process()
         with suppress(BrokenProcessPool):  # `get` does without it
             for start in reversed(range(0, len(images), _CHUNK)):
-                job = self._process.submit(_read, self._folder, images[start : start + _CHUNK])
+                chunk = images[start : start + _CHUNK]
+                job = self._process.submit(_read, self._folder, chunk, sizes, identities)
                 job.add_done_callback(self._take)
 
     def close(self) -> None:
         if self._process is not None:
             self._process.shutdown(wait=False, cancel_futures=True)
 
-    def _take(self, job: Future[dict[str, ImageInfo]]) -> None:
+    def _take(self, job: Future[_Found]) -> None:
         if not job.cancelled() and job.exception() is None:
-            self._known.update(job.result())
+            self._known.update(job.result()[0])
+            self.identities.update(job.result()[1])
 
 
-def _read(folder: Path, images: Sequence[str]) -> dict[str, ImageInfo]:
+def _read(folder: Path, images: Sequence[str], sizes: bool, identities: bool) -> _Found:
     headers = Headers(folder)
-    return {image: info for image in images if (info := headers.get(image))}
+    return (
+        {image: info for image in images if sizes and (info := headers.get(image))},
+        {image: identify(folder, image) for image in images if identities},
+    )

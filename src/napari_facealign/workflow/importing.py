@@ -46,6 +46,7 @@ class ImportPlan:
     title: str
     folder: Path
     as_proposals: bool
+    headers: Headers
     sets: list[Labels] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -65,7 +66,7 @@ class ImportPlan:
                         "Import panel in napari shows both on an image."
                     )
                 labels.axes = Axes.Y_UP if y_axis == YAxis.UP else Axes.PIXELS
-                self.sets[self.sets.index(labels)] = _in_pixels(labels, self, Headers(self.folder))
+                self.sets[self.sets.index(labels)] = _in_pixels(labels, self)
 
 
 def plan_import(
@@ -79,9 +80,9 @@ def plan_import(
 ) -> ImportPlan:
     """Read the files and find their images under `folder`. Nothing is written."""
     title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    plan = ImportPlan(title, folder, as_proposals)
+    plan = ImportPlan(title, folder, as_proposals, Headers(folder))
     images = find_images(folder)
-    with closing(Headers(folder)) as headers:
+    with closing(plan.headers) as headers:
         for labels in parse(
             paths,
             format,
@@ -89,14 +90,16 @@ def plan_import(
             category=category,
             predictions=as_proposals,
             progress=progress,
-            recognised=lambda kind: headers.read_ahead(images if kind.needs_sizes else []),
+            recognised=lambda kind: headers.read_ahead(
+                images, sizes=kind.needs_sizes, identities=True
+            ),
         ):
             if labels.is_mixed():
                 raise CategoryError(list(labels.categories))
             plan.notes += labels.notes
             if len(labels.categories) > 1:
                 plan.notes += listed("All imported; --category picks one", [*labels.categories])
-            labels = _in_pixels(_digitised(_matched(labels, images, plan), plan), plan, headers)
+            labels = _in_pixels(_digitised(_matched(labels, images, plan), plan), plan)
             if labels.instances:
                 plan.sets.append(labels)
     _require_some(plan)
@@ -118,6 +121,7 @@ def apply_import(
         title=plan.title,
         as_proposals=plan.as_proposals,
         overwrite=overwrite,
+        identities=plan.headers.identities,
     )
     what = "proposals" if plan.as_proposals else "instances"
     kept = "Not imported, because a person has labelled them already"
@@ -194,7 +198,7 @@ def _digitised(labels: Labels, plan: ImportPlan) -> Labels:
     return replace(labels, instances=kept)
 
 
-def _in_pixels(labels: Labels, plan: ImportPlan, headers: Headers) -> Labels:
+def _in_pixels(labels: Labels, plan: ImportPlan) -> Labels:
     """Convert by each image's true size, and check whatever the file says of the image."""
     if labels.axes is Axes.UNSTATED:
         return labels
@@ -202,8 +206,8 @@ def _in_pixels(labels: Labels, plan: ImportPlan, headers: Headers) -> Labels:
     for instance in labels.instances:
         image, stated = instance.image, labels.sizes.get(instance.image)
         if labels.axes is not Axes.PIXELS or stated or instance.frame:
-            if (info := headers.get(image)) is None:
-                unreadable[image] = headers.faults[image]
+            if (info := plan.headers.get(image)) is None:
+                unreadable[image] = plan.headers.faults[image]
                 continue
             if instance.frame >= info.frames:
                 past_end.append(ImageKey(image, instance.frame))
