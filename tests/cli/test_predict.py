@@ -125,3 +125,12 @@ def test_another_process_gives_the_same_result(trained):
         here, _ = batch_pools.on_cores(current_model(project), project.model_path, trained, keys, 1)
     assert (there.points.tolist(), there.score) == (here.points.tolist(), here.score)
     assert "absent.jpg" in failure.message
+
+
+def test_a_cluster_that_lacks_the_package_is_named(facealign, folder, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("napari_facealign.workflow.batch_pools._PACKAGE_NAME", "not_installed")
+    options = {"n_workers": 1, "processes": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options) as cluster:
+        code, _, error = facealign("predict", folder, "--scheduler", cluster.scheduler_address)
+    assert (code, "need napari-facealign installed" in error) == (1, True)

@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from multiprocessing import get_context, parent_process
 from pathlib import Path
+from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,6 +29,7 @@ R = TypeVar("R")
 _CHUNK = 8  # images in a task; a video's neighbouring frames decode quickly together
 _WORTH_A_PROCESS = 40  # images that take about as long as starting one
 _CONNECT_SECONDS = 10
+_PACKAGE_NAME = "napari_facealign:__name__"
 _loaded: dict[str, engine.Model] = {}  # in a worker: the latest model, by its digest
 
 
@@ -152,6 +154,7 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise FaceAlignError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
     with client:
+        _check_installed(client, scheduler)
         # As a task's result, and not as scattered data, the model outlives any worker.
         model = client.submit(bytes, content)
         task = partial(_predict_remotely, hashlib.sha256(content).hexdigest(), str(folder))
@@ -175,6 +178,17 @@ def on_cluster(
                 raise FaceAlignError(
                     f"The cluster at {scheduler} was lost ({error}). Run again to resume."
                 ) from None
+
+
+def _check_installed(client: Any, scheduler: str) -> None:
+    """Dask would wait for ever on a worker that cannot unpickle its task."""
+    for run in (client.run_on_scheduler, client.run):
+        try:
+            run(resolve_name, _PACKAGE_NAME)
+        except ImportError:
+            raise FaceAlignError(
+                f"The scheduler at {scheduler} and each worker need napari-facealign installed."
+            ) from None
 
 
 def _predict_remotely(
