@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 from napari_facealign.labels import Schema
 from napari_facealign.project import ImageDetails, Project, ScanReport
+from napari_facealign.workflow.training import Learner
 
 
 @pytest.fixture
@@ -60,3 +61,11 @@ def test_format_1_import_can_still_be_undone(released):
 def test_format_1_fingerprints_still_find_a_renamed_file(released):
     (released.folder / "a.png").rename(released.folder / "z.png")
     assert released.scan() == ScanReport(renamed={"a.png": "z.png"})
+
+
+def test_format_1_model_is_up_to_date_and_proposes(released):
+    learner = Learner(released)
+    learner.resume()
+    assert (learner.model.schema, len(learner.model.ids)) == (released.schema, 3)
+    assert not learner.step()
+    assert np.isfinite(learner.model.align(released.read_image("a.png")).points).all()
