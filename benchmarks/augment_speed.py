@@ -5,6 +5,7 @@ pip install albumentations, then: python benchmarks/augment_speed.py
 
 import os
 import time
+from functools import partial
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # it would ask the internet for a newer version
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -49,14 +50,19 @@ def pipelines(size):
     }
 
 
-def rate(work):
-    """By this thread's own clock, so that other programs matter little."""
-    work()
-    start, count = time.thread_time(), 0
-    while time.thread_time() - start < 1:
-        work()
-        count += 1
-    return count / (time.thread_time() - start)
+def rates(*jobs):
+    """By this thread's own clock, and in short turns, so that a busy machine slows both alike."""
+    seconds, counts = np.zeros(len(jobs)), np.zeros(len(jobs))
+    for job in jobs:
+        job()
+    while seconds.min() < 1:
+        turn = seconds.argmin()
+        start = time.thread_time()
+        while (spent := time.thread_time() - start) < 0.05:
+            jobs[turn]()
+            counts[turn] += 1
+        seconds[turn] += spent
+    return counts / seconds
 
 
 def compare(shape, dtype):
@@ -66,8 +72,10 @@ def compare(shape, dtype):
     points = rng.uniform(-0.5, 0.5, (68, 2)) * size + np.array(shape[1::-1]) / 2
     for name, (recipe, steps) in pipelines(size).items():
         theirs = A.Compose(steps, keypoint_params=A.KeypointParams("xy", remove_invisible=False))
-        peer = rate(lambda: theirs(image=image, keypoints=points))  # noqa: B023
-        ours = rate(lambda: make_copy(image, points[None], SCHEMA, recipe, rng))  # noqa: B023
+        peer, ours = rates(
+            partial(theirs, image=image, keypoints=points),
+            partial(make_copy, image, points[None], SCHEMA, recipe, rng),
+        )
         print(
             f"{shape!s:16} {name:17} ours {ours:6.0f}/s  theirs {peer:6.0f}/s  {ours / peer:.1f}x"
         )

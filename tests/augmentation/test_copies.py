@@ -25,6 +25,15 @@ def found(image):
     return np.array(ndimage.center_of_mass(grey, blobs, range(1, count + 1)))[:, ::-1]
 
 
+def peak(image):
+    """The top of a parabola through the logarithms around the brightest pixel."""
+    row, column = np.unravel_index(image.argmax(), image.shape)
+    y, x = np.indices((3, 3)).reshape(2, -1) - 1
+    terms = np.column_stack([x * x, x * y, y * y, x, y, np.ones(9)])
+    a, b, c, *slope, _ = np.linalg.lstsq(terms, np.log(image[row + y, column + x]))[0]
+    return np.array([column, row]) - np.linalg.solve([[2 * a, b], [b, 2 * c]], slope)
+
+
 def copy_of(image, recipe, seed=0, shape=SHAPE, schema=SCHEMA, reshape=None):
     return make_copy(image, shape[None], schema, recipe, np.random.default_rng(seed), reshape)
 
@@ -58,6 +67,38 @@ def test_the_strongest_bends_are_exact():
         where = copy.shapes[0, :4].T[::-1]
         shown = [ndimage.map_coordinates(copy.pixels[..., axis], where, order=1) for axis in (0, 1)]
         np.testing.assert_allclose(np.transpose(shown), SHAPE[copy.order][:4], atol=0.03)
+
+
+def test_a_wide_dots_centroid_drifts_only_as_the_dot_is_stretched():
+    """Uneven stretching moves a dot's centroid off its peak, by the square of the dot's width.
+
+    So the landmark must be on the peak, and the centroid where the dot's pixels were carried.
+    """
+    recipe, reshape = Recipe.only(warp=0.1, shape=1), Reshaper.learn([SHAPE], SCHEMA)
+    grid = np.indices((260, 300), float)[::-1].transpose(1, 2, 0)
+    images = {width: np.exp(-((grid - SHAPE[2]) ** 2).sum(2) / (2 * width**2)) for width in (2, 4)}
+    drifts = {width: [] for width in images}
+    for seed in range(12):
+        for width, image in images.items():
+            copy = copy_of(image, recipe, seed, reshape=reshape)
+            centroid = np.array(ndimage.center_of_mass(copy.pixels))[::-1]
+            drifts[width].append(np.hypot(*(centroid - copy.shapes[0, 2])))
+        carried = copy.warp.points(grid[105:155, 120:170])
+        areas = np.linalg.det(np.stack(np.gradient(carried, axis=(1, 0)), axis=-1))
+        expected = np.average(carried, axis=(0, 1), weights=image[105:155, 120:170] * areas)
+        assert np.hypot(*(centroid - expected)) < 0.01
+        assert np.hypot(*(peak(copy.pixels) - copy.shapes[0, 2])) < 0.1
+    assert max(drifts[4]) > 0.2
+    assert np.mean(drifts[4]) / np.mean(drifts[2]) == pytest.approx(4, rel=0.15)
+
+
+def test_bytes_are_warped_as_other_depths_are():
+    """To the last pixel, whose neighbour is read in one word with it."""
+    rng = np.random.default_rng(0)
+    for shape in [(2, 2, 3), (2, 2, 1), (9, 14, 3), (9, 14, 1)]:
+        image = rng.integers(256, size=shape, dtype=np.uint8)
+        warp = Warp.of(np.array([[1.3, 0.2, 1], [-0.2, 1.3, 2]]), (24, 18), [], 1)
+        np.testing.assert_allclose(warp.image(image), warp.image(image.astype(float)), atol=0.501)
 
 
 def test_enlarging_counts_from_pixel_centres():

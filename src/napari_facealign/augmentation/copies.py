@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.pixels.distortion import Distortions, Jitter
+from ..engine.runtime import kernel
 from ..engine.shape import to_xy
 from ..images import Pixels
 from ..labels import Points, Schema
@@ -47,18 +48,17 @@ def make_copy(
     targets = None
     if reshape is not None and recipe.shape:
         targets = np.array([reshape(shape, recipe.shape, rng) for shape in shapes])
-    visible = _inside(shapes, (width, height))
     for strength in _STRENGTHS:
         matrix, frame, drawn = _pose((width, height), centre, mirrored, recipe, strength, rng)
-        straight = transformed(matrix, shapes)
+        straight, middle = transformed(matrix, shapes), transformed(matrix, centre)
         fields: list[Field] = []
         if recipe.warp and strength:
-            fields.append(_ripples(transformed(matrix, centre), size, recipe.warp * strength, rng))
+            fields.append(_ripples(middle, size, recipe.warp * strength, rng))
         if targets is not None and strength:
             fields.append(_morph(straight, transformed(matrix, targets), size, strength, rng))
         warp = Warp.of(matrix, frame, fields, size / 24)
-        moved = warp.points(shapes)
-        if _inside(moved, frame)[visible].all():
+        moved = warp.unbent(straight)
+        if _none_left(shapes, (width, height), moved, frame):
             break
     order = schema.mirror_order() if mirrored else np.arange(len(schema))
     drawn["largest_bend"] = float(np.fmax.reduce(np.abs(moved - straight), axis=None))
@@ -70,15 +70,22 @@ def make_copy(
     out, occluded = warp.image(source), np.zeros(moved.shape[:2], bool)
     if rng.random() < recipe.occluders:
         drawn["occluder"], occluded = occlude(out, moved, size, rng)
-    out, style = restyle(out, transformed(matrix, centre), size, recipe, rng)
+    out, style = restyle(out, middle, size, recipe, rng)
     out = (out > 0.5 if pixels.dtype == bool else out).astype(pixels.dtype, copy=False)
     return Copy(
         out if pixels.ndim == 3 else out[..., 0], moved, occluded, order, warp, drawn | style
     )
 
 
-def _inside(points: Points, size: tuple[int, int]) -> NDArray[np.bool_]:
-    return np.asarray(((points >= 0) & (points <= (size[0] - 1, size[1] - 1))).all(axis=-1))
+@kernel
+def _none_left(before: Any, size: tuple[int, int], after: Any, frame: tuple[int, int]) -> bool:
+    """Whether every point that was on the source is on the copy."""
+    for index in np.ndindex(before.shape[:2]):
+        (x, y), (u, v) = before[index], after[index]
+        was_inside = 0 <= x <= size[0] - 1 and 0 <= y <= size[1] - 1
+        if was_inside and not (0 <= u <= frame[0] - 1 and 0 <= v <= frame[1] - 1):
+            return False
+    return True
 
 
 def _pose(

@@ -69,25 +69,26 @@ class Warp:
 
     def points(self, points: Points) -> Points:
         """Where these points of the source are in the copy."""
-        straight = transformed(self.matrix, points.reshape(-1, 2))
-        return np.reshape(warp_kernels.unbend(straight, self.bend, self.step), points.shape)
+        return self.unbent(transformed(self.matrix, points))
+
+    def unbent(self, straight: Points) -> Points:
+        """Where points are in the copy, given where the matrix alone puts them."""
+        found: Points = warp_kernels.unbend(straight.reshape(-1, 2), self.bend, self.step)
+        return found.reshape(straight.shape)
 
     def image(self, pixels: Pixels) -> Pixels:
         """The copy, of (H, W, C) `pixels`. Past the source's edge, the edge's values repeat."""
         if min(pixels.shape[:2]) < 2:
             pixels = np.pad(pixels, [(0, 1), (0, 1), (0, 0)], mode="edge")
-        (a, b, x), (c, d, y) = self.matrix.tolist()
-        inverse = np.array([[d, -b], [-c, a]]) / (a * d - b * c)
-        nodes = self.bend.copy()
-        nodes[..., 0] += np.arange(nodes.shape[1]) * self.step - x
-        nodes[..., 1] += np.arange(nodes.shape[0])[:, None] * self.step - y
-        sources = nodes @ inverse.T
+        sources = warp_kernels.node_sources(self.matrix, self.bend, self.step)
         height, width, channels = pixels.shape
         out = np.empty((self.size[1], self.size[0], channels), pixels.dtype)
         if pixels.dtype == np.uint8 and channels in (1, 3):
-            # Eight bytes read from any offset hold a pixel and its right-hand neighbour.
-            padded = np.concatenate([pixels.ravel(), np.zeros(8, np.uint8)])
-            pairs: Any = np.ndarray(pixels.size, "<u8", padded, strides=(1,))
+            # One word read from any offset holds a pixel and its right-hand neighbour.
+            word = 2 if channels == 1 else 8
+            flat = pixels.ravel()
+            pairs: Any = np.ndarray(flat.size - word + 1, f"<u{word}", flat, strides=(1,))
+            pairs.flags.writeable = False  # or numba would compile for both kinds of array
             warp_kernels.warp_bytes(pairs, width, height, sources, self.step, out)
         else:
             rounding = 0.5 if pixels.dtype.kind in "iu" else 0.0

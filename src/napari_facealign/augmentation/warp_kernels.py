@@ -47,6 +47,19 @@ def unbend(targets: Array, bend: Array, step: int) -> Array:
 
 
 @kernel
+def node_sources(matrix: Array, bend: Array, step: int) -> Array:
+    """The place in the source that each node of the bend's grid shows."""
+    (a, b, right), (c, d, down) = matrix[0], matrix[1]
+    sources = np.empty_like(bend)
+    for row in range(bend.shape[0]):
+        for column in range(bend.shape[1]):
+            x = (column * step + bend[row, column, 0] - right) / (a * d - b * c)
+            y = (row * step + bend[row, column, 1] - down) / (a * d - b * c)
+            sources[row, column, 0], sources[row, column, 1] = d * x - b * y, a * y - c * x
+    return sources
+
+
+@kernel
 def _locate(
     sources: Array, step: int, y: int, width: int, height: int, at: Array, xs: Array, ys: Array
 ) -> None:
@@ -103,7 +116,10 @@ def warp_bytes(
     """As `warp_values`, for 8-bit grey or colour, with two reads a pixel in place of twelve."""
     count, channels = out.shape[1], u64(out.shape[2])
     at, xs, ys = np.empty(count, u32), np.empty(count, f32), np.empty(count, f32)
-    tops, lows, below = np.empty(count, u64), np.empty(count, u64), u64(width) * channels
+    tops, lows = np.empty(count, pairs.dtype), np.empty(count, pairs.dtype)
+    # Two colour pixels fill six bytes of a word. The lower one is read two bytes early, so that
+    # it never passes the image's end.
+    below = u64(width) if channels == 1 else u64(3 * width - 2)
     for y in range(len(out)):
         _locate(sources, step, y, width, height, at, xs, ys)
         for i in range(count):
@@ -115,7 +131,7 @@ def warp_bytes(
                 line[i] = _mix(tops[i], lows[i], 0, 8, xs[i], ys[i])
         else:
             for i in range(count):
-                top, low, u, v = tops[i], lows[i], xs[i], ys[i]
+                top, low, u, v = tops[i], lows[i] >> u64(16), xs[i], ys[i]
                 line[3 * i] = _mix(top, low, 0, 24, u, v)
                 line[3 * i + 1] = _mix(top, low, 8, 24, u, v)
                 line[3 * i + 2] = _mix(top, low, 16, 24, u, v)
