@@ -27,7 +27,7 @@ LARGEST_MARGIN = 6.0  # bounds the weight of a mistaken label
 class Samples(NamedTuple):
     """The first F are the positives."""
 
-    frames: Array  # (F, H, W, LANES)
+    frames: Array  # (F, C, H, W)
     sources: Array  # (S,) the frame of each
     vectors: Array  # (S, 2K)
     weights: Array  # (P, S) for each strong classifier
@@ -63,15 +63,16 @@ def improved(
 
 def _draw_samples(level: Level, views: Sequence[View], rng: np.random.Generator) -> Samples:
     settings, space, count = level.settings, level.space, len(views)
-    planes, points = level.frame.cut_distorted(views, settings.jitter, rng)
-    frames, truths = interleaved(planes), space.completed(level.frame.to_pixels.inverse(points))
+    frames, points = level.frame.cut_distorted(views, settings.jitter, rng)
+    truths = space.completed(level.frame.to_pixels.inverse(points))
     hard = rng.permutation(count)[: settings.hard_negatives if level.classifiers.rounds else 0]
     sources = np.r_[np.repeat(np.arange(count), settings.negatives), hard]
     distances = rng.uniform(*settings.perturbation, len(sources)) / level.resolution
     wrong = space.perturbed(rng, truths[sources], distances)
     first_hard = len(wrong) - len(hard)
     for vector, source in zip(wrong[first_hard:], hard, strict=True):
-        vector[:] = level.ascend(frames[source], vector, HARD_ITERATIONS, level.climb.centre)[0]
+        pixels = interleaved(frames[source])
+        vector[:] = level.ascend(pixels, vector, HARD_ITERATIONS, level.climb.centre)[0]
 
     trust = np.where([view.placed for view in views], PLACED_WEIGHT, 1.0) * np.isfinite(points)
     misses = ((wrong - truths[sources]).reshape(len(wrong), -1, 2) ** 2).sum(2)
@@ -90,9 +91,9 @@ def _measured(level: Level, samples: Samples, features: Array) -> tuple[Array, A
     values = np.empty((*features.shape[:2], len(samples.sources), LANES), np.uint8)
     scores, integral = np.empty(samples.weights.shape), new_integral(level.mesh)
     scorer, moves, no_slope = level.scorer, samples.vectors * level.resolution, np.zeros(0)
-    for index, source in enumerate(samples.sources.tolist()):
-        scores[:, index] = evaluate(
-            scorer, samples.frames[source], moves[index], integral, no_slope
-        )
-        measure(candidates, integral, index, values)
+    # Frame by frame, so that each stays in the processor's cache for all its samples.
+    for source, pixels in enumerate(map(interleaved, samples.frames)):
+        for index in np.flatnonzero(samples.sources == source).tolist():
+            scores[:, index] = evaluate(scorer, pixels, moves[index], integral, no_slope)
+            measure(candidates, integral, index, values)
     return values, scores

@@ -70,11 +70,19 @@ def _helpers(points: Array, margin: float) -> Array:
     return np.ravel(box + along * (np.roll(box, 1) - box))
 
 
+@kernel
 def interleaved(planes: Array) -> Array:
-    """(..., C, H, W) planes as (..., H, W, LANES)."""
-    out = np.zeros((*planes.shape[:-3], *planes.shape[-2:], LANES), np.uint8)
-    out[..., : planes.shape[-3]] = np.moveaxis(planes, -3, -1)
-    return out
+    """(C, H, W) planes as (H, W, LANES). Spare lanes repeat the last plane."""
+    depth, height, width = planes.shape
+    flat, words = planes.reshape(depth, -1), np.empty(height * width * LANES // 4, np.uint32)
+    # Four bytes at a time, which vectorises where single bytes do not.
+    for pixel in range(height * width):
+        for word in range(LANES // 4):
+            packed = 0
+            for byte in range(4):
+                packed |= flat[min(4 * word + byte, depth - 1), pixel] << 8 * byte
+            words[pixel * (LANES // 4) + word] = packed
+    return words.view(np.uint8).reshape(height, width, LANES)
 
 
 @kernel
