@@ -8,6 +8,7 @@ Needs dlib, pycocotools and sleap-io from PyPI, and R with geomorph.
 import argparse
 import subprocess
 import tempfile
+from copy import deepcopy
 from pathlib import Path
 
 import dlib
@@ -57,14 +58,27 @@ def with_sleap_io(labels, folder):
 
 
 def with_geomorph(labels, folder, setup):
+    """It also gets each specimen's name, its scale, its two curves and a missing point."""
+    rng, labels = np.random.default_rng(0), deepcopy(labels)
+    for one in labels.instances:
+        one.scale = rng.uniform(1e-5, 0.1)
+        one.curves = rng.uniform(5, 50, (3, 2)), rng.uniform(5, 50, (4, 2))
+    labels.instances[1].points[2] = np.nan
     fa.write(labels, folder / "faces.tps")
-    shapes = 'readland.tps("faces.tps", warnmsg = FALSE)'
-    script = f'{setup}; cat(sprintf("%.9f", aperm({shapes}, c(2, 1, 3))))'
-    printed = subprocess.run(["Rscript", "-e", script], cwd=folder, capture_output=True, check=True)
-    seen = np.array(printed.stdout.split(), float).reshape(len(labels.instances), -1, 2)
-    heights = [[image_info(labels.folder / one.image).height] for one in labels.instances]
-    seen[..., 1] = heights - seen[..., 1]
-    return seen
+    script = f"""{setup}
+        a <- readland.tps("faces.tps", "ID", negNA = TRUE, readcurves = TRUE, warnmsg = FALSE)
+        cat(dimnames(a)[[3]], "\\n", sprintf("%.17g", aperm(a, c(2, 1, 3))))"""
+    printed = subprocess.check_output(["Rscript", "-e", script], cwd=folder, text=True)
+    names, values = printed.splitlines()
+    assert names.split() == [one.image.rpartition(".")[0] for one in labels.instances]
+    seen = np.array(values.replace("NA", "nan").split(), float).reshape(
+        len(labels.instances), -1, 2
+    )
+    for points, one in zip(seen, labels.instances, strict=True):
+        points /= one.scale
+        points[:, 1] = image_info(labels.folder / one.image).height - points[:, 1]
+        np.testing.assert_allclose(points, np.concatenate([one.points, *one.curves]), atol=1e-8)
+    return seen[:, : len(labels.schema)]
 
 
 def main():
@@ -80,9 +94,9 @@ def main():
             ("sleap-io", with_sleap_io(labels, Path(scratch)), 0),
             ("geomorph", with_geomorph(labels, Path(scratch), setup), 1e-8),
         ]:
-            distance = np.linalg.norm(seen - truth, axis=2).mean()
+            distance = np.nanmean(np.linalg.norm(seen - truth, axis=2))
             print(f"{name}: {distance:.2g} px from our points on average")
-            assert distance <= allowed
+            assert distance <= allowed and np.isnan(seen).sum() == 2 * (name == "geomorph")
 
 
 if __name__ == "__main__":

@@ -101,10 +101,10 @@ def warp_values(
 
 
 @kernel
-def _mix(top: int, low: int, shift: int, gap: int, u: float, v: float) -> Any:
-    """Interpolate one channel, whose bytes are `shift` and `shift + gap` bits into each pair."""
-    a, b = f32(np.uint8(top >> u64(shift))), f32(np.uint8(top >> u64(shift + gap)))
-    c, d = f32(np.uint8(low >> u64(shift))), f32(np.uint8(low >> u64(shift + gap)))
+def _mix(corners: Any, shift: int, u: float, v: float) -> Any:
+    """Interpolate the channel that is `shift` bits into each of four pixels."""
+    a, b = f32(np.uint8(corners[0] >> u32(shift))), f32(np.uint8(corners[1] >> u32(shift)))
+    c, d = f32(np.uint8(corners[2] >> u32(shift))), f32(np.uint8(corners[3] >> u32(shift)))
     upper, lower = a + u * (b - a), c + u * (d - c)
     return np.uint8(np.int32(upper + v * (lower - upper) + f32(0.5)))
 
@@ -114,24 +114,30 @@ def warp_bytes(
     pairs: Array, width: int, height: int, sources: Array, step: int, out: Array
 ) -> None:
     """As `warp_values`, for 8-bit grey or colour, with two reads a pixel in place of twelve."""
-    count, channels = out.shape[1], u64(out.shape[2])
+    count, channels = out.shape[1], out.shape[2]
     at, xs, ys = np.empty(count, u32), np.empty(count, f32), np.empty(count, f32)
-    tops, lows = np.empty(count, pairs.dtype), np.empty(count, pairs.dtype)
+    top, low = np.empty(2 * count, u32), np.empty(2 * count, u32)  # twice as many fit a vector
+    tops, lows = top.view(pairs.dtype), low.view(pairs.dtype)
     # Two colour pixels fill six bytes of a word. The lower one is read two bytes early, so that
     # it never passes the image's end.
-    below = u64(width) if channels == 1 else u64(3 * width - 2)
+    below = pairs[width if channels == 1 else 3 * width - 2 :]
     for y in range(len(out)):
         _locate(sources, step, y, width, height, at, xs, ys)
         for i in range(count):
-            first = u64(at[i]) * channels
-            tops[i], lows[i] = pairs[first], pairs[first + below]
+            at[i] *= u32(channels)
+        for i in range(count):
+            first = at[i]
+            tops[i], lows[i] = pairs[first], below[first]
         line = out[y].reshape(-1)
         if channels == 1:
             for i in range(count):
-                line[i] = _mix(tops[i], lows[i], 0, 8, xs[i], ys[i])
+                a, c = u32(tops[i]), u32(lows[i])
+                line[i] = _mix((a, u32(a >> 8), c, u32(c >> 8)), 0, xs[i], ys[i])
         else:
             for i in range(count):
-                top, low, u, v = tops[i], lows[i] >> u64(16), xs[i], ys[i]
-                line[3 * i] = _mix(top, low, 0, 24, u, v)
-                line[3 * i + 1] = _mix(top, low, 8, 24, u, v)
-                line[3 * i + 2] = _mix(top, low, 16, 24, u, v)
+                a, b, c, d = top[2 * i], top[2 * i + 1], low[2 * i], low[2 * i + 1]
+                u, v = xs[i], ys[i]
+                corners = a, u32(a >> 24 | b << 8), u32(c >> 16 | d << 16), u32(d >> 8)
+                line[3 * i] = _mix(corners, 0, u, v)
+                line[3 * i + 1] = _mix(corners, 8, u, v)
+                line[3 * i + 2] = _mix(corners, 16, u, v)

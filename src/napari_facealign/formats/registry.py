@@ -50,7 +50,7 @@ FORMATS = {format.name: format for format in [
     Format("wide-csv", ".csv", "a landmark table", wide_csv.read, wide_csv.write,
            "names missing frames scale subject"),
     Format("tps", ".tps", "a TPS landmark file", tps.read, tps.write,
-           "missing scale curves", axes=Axes.Y_UP, needs_sizes=True),
+           "missing scale curves", axes=Axes.Y_UP, needs_sizes=True, notes=tps.notes),
     Format("pts", ".pts", "an iBUG point file", pts.read, pts.write,
            "frames", file_per="instance"),
     Format("asf", ".asf", "an ASF shape file", asf.read, asf.write,

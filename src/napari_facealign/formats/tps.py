@@ -84,6 +84,13 @@ def _add(record: list[Field], found: Collector) -> None:
     )
 
 
+def notes(labels: Labels) -> list[str]:
+    bare = sum(not instance.scale for instance in labels.instances)
+    if 0 < bare < len(labels.instances):
+        return [f"{bare} specimens lack SCALE=, so geomorph would leave only them in pixels."]
+    return []
+
+
 def write(labels: Labels, path: Path) -> None:
     with create(path) as file:
         for count, instance in numbered(labels.instances):
