@@ -55,6 +55,11 @@ DAMAGE = {
         file.read_bytes().replace(np.float64(6).tobytes(), np.float64(7).tobytes())
     ),
     "a landmark": lambda file: run_sql(file, "UPDATE landmark SET id = 1e12 WHERE id = 1"),
+    "a frame": lambda file: run_sql(file, "UPDATE image SET frame = 'x'"),
+    "a time": lambda file: run_sql(file, "UPDATE instance SET accepted_at = 1e300"),
+    "a count": lambda file: run_sql(file, "UPDATE instance SET drags = 'x'"),
+    "a video": lambda file: run_sql(file, "INSERT INTO frame_count VALUES ('a.avi', 1, 1, 4e12)"),
+    "an import": lambda file: run_sql(file, "INSERT INTO import VALUES (1, '', 0, '7')"),
     "a path": lambda file: run_sql(file, "UPDATE image SET path = '../../a.bmp'"),
 }
 
@@ -202,3 +207,12 @@ def test_names_from_other_systems_are_no_damage_on_windows(project, label, start
     assert starts(project) == {"A:left.png": [1]}
     with pytest.raises(ProjectError, match="inside"):
         project.save("C:/left.png", [label("C:/left.png")])
+
+
+def test_no_value_that_a_script_passes_can_damage_a_project(project, label):
+    project.set_details(["a.bmp"], subject=np.int64(7))
+    assert project.details("a.bmp").subject == "7"
+    record = label("a.bmp")
+    record.accepted_at *= 1000  # milliseconds
+    with pytest.raises(ProjectError, match="Unix time"):
+        project.save("a.bmp", [record])

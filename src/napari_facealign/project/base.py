@@ -93,8 +93,10 @@ class ProjectBase:
     @property
     def position(self) -> ImageKey | None:
         """The image to resume at."""
-        position = self.setting("position")
-        return None if position is None else ImageKey(*position)
+        match self.setting("position"):
+            case [str(image), int(frame)]:
+                return ImageKey(image, frame)
+        return None
 
     @position.setter
     def position(self, key: ImageKey) -> None:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from .errors import DamagedProjectError, MalformedError, ProjectError
-from .integrity import check_integrity
+from .integrity import check_integrity, check_values
 from .tables import APPLICATION_ID, FORMAT_VERSION, TABLES
 
 BUSY_SECONDS = 30.0  # longer than the largest import holds the file
@@ -60,6 +60,8 @@ class Database:
                         _create(db)
             with self.reading() as db:
                 self._check_format(db)
+                if _is_small(db):
+                    check_values(db)
                 self.id: int = db.execute("SELECT id FROM project").fetchone()[0]
         except ProjectError:
             self.close()
@@ -87,8 +89,7 @@ class Database:
             if self._depth == 1:
                 self._check_unswapped(db)
             if not self._checked:
-                size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-                if db.execute(size).fetchone()[0] <= _CHECKED_BYTES:
+                if _is_small(db):
                     self.check()
                 self._checked = True
             yield db
@@ -189,6 +190,11 @@ class Database:
 
 def _is_blank(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def _is_small(db: sqlite3.Connection) -> bool:
+    size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return bool(db.execute(size).fetchone()[0] <= _CHECKED_BYTES)
 
 
 def _columns(db: sqlite3.Connection) -> set[tuple[str, str]]:

@@ -92,6 +92,8 @@ def write_details(
         details["scale"] = float(details["scale"])
         if not 0 < details["scale"] < math.inf:
             raise ProjectError(f"A scale must be a positive number, not {details['scale']}.")
+    for name in details.keys() & {"unit", "subject"}:  # SQLite would keep a numpy number as bytes
+        details[name] = None if details[name] is None else str(details[name])
     if "skipped" in details:
         details["skipped"] = bool(details["skipped"])
     columns = ", ".join(f"{name} = ?" for name in details)

@@ -14,6 +14,7 @@ from .errors import MalformedError, ProjectError
 from .record import ImageKey, Record
 
 UNSEEN = 255  # the stored state of a landmark that nobody has been asked for
+LAST_TIME = 250_000_000_000  # in Unix time, the year 9892; dates end soon after
 CONFIRMED = bytes([State.PLACED, State.ACCEPTED, State.OCCLUDED])
 # Plain numbers, because numpy compares with them several times faster than with an enum.
 _MISSING, _STATES = int(State.MISSING), bytes(State)
@@ -76,7 +77,7 @@ def to_row(record: Record, ids: tuple[int, ...], stored: Row | None = None) -> R
     packed = all_points.tobytes()
     row = Row(
         record.id,
-        record.accepted_at,
+        None if record.accepted_at is None else float(record.accepted_at),
         record.annotator,
         None if record.drags is None else int(record.drags),
         None if record.seconds is None else float(record.seconds),
@@ -177,6 +178,8 @@ def _checked(record: Record, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
         extra is not None and len(extra) != count for extra in extras
     ):
         raise ProjectError(f"An instance on {record.image} does not have {count} landmarks.")
+    if not 0 <= (record.accepted_at or 0) <= LAST_TIME:
+        raise ProjectError(f"An instance on {record.image} was not accepted at a Unix time.")
     if states.tobytes().translate(None, _STATES):
         raise ProjectError(f"An instance on {record.image} has a point in an unknown state.")
     finite = np.isfinite(points)
