@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from napari_facealign.images import ImageError, image_info, read_image
+from napari_facealign.images.read import _module
 
 COUNT = 60
 
@@ -91,6 +92,7 @@ def test_what_is_not_a_video_is_named(tmp_path, content):
 def test_without_pyav_the_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     monkeypatch.delitem(sys.modules, "napari_facealign.images.video", raising=False)
+    _module.cache_clear()
     with pytest.raises(ImageError, match="pip install av"):
         read_image(tmp_path / "a.mp4")
 

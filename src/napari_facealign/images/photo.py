@@ -1,5 +1,6 @@
 """JPEG, PNG, BMP, PGM and WebP, through Pillow."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,9 @@ from .pixels import ORIENTATION_TAG, displayed_size, flatten_alpha, upright
 
 # Pillow goes by content, not by name, and some of its other readers start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
+
+# Pillow warns from 89 million pixels, which a scan may well have. `check_size` is the guard here.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def info(path: Path, frame: int) -> ImageInfo:
