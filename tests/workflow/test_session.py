@@ -97,6 +97,20 @@ def test_a_deleted_file_is_named_and_a_renamed_one_keeps_its_labels(label_faces,
     assert_array_equal(editor.record.points, faces.truth(2))
 
 
+def test_looking_again_finds_new_files_and_keeps_the_undo_history(label_faces, sit, faces):
+    label_faces(1)
+    Image.new("RGB", (321, 300)).save(faces.folder / "face_01.jpg")
+    editor = sit()
+    visit(editor, "face_02.jpg")
+    editor.toggle_skipped()
+    told = len(editor.problems)
+    Image.new("RGB", (50, 50)).save(faces.folder / "new.jpg")
+    editor.session.catalogue.look_again()
+    editor.wait_until_idle()
+    assert editor.session.worklist.keys[-1].image == "new.jpg"
+    assert len(editor.session.history.done) == 1 and len(editor.problems) == told
+
+
 def test_a_replaced_file_is_shown_anew_and_waits_for_review(label_faces, sit, faces):
     label_faces(1)
     editor = sit()

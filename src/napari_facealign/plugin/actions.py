@@ -64,13 +64,13 @@ def cancel(bench: Bench) -> None:
 
 def toggle_overlay(bench: Bench) -> None:
     bench.canvas.overlay.set_visible(not bench.canvas.overlay.visible)
-    bench.session.status_changed.emit()
+    bench.restate()
 
 
 def toggle_follow(bench: Bench) -> None:
     follow = bench.session.settings["follow"] is False
     bench.session.keep("follow", follow)
-    bench.session.status_changed.emit()
+    bench.restate()
     bench.say(f"Proposed points now {'follow' if follow else 'ignore'} your drags.")
 
 

@@ -53,6 +53,7 @@ class Bench:
         self._jobs = Worker("jobs", self.say)
         self._progress = (0, 0)
         self._opening: Future[Session] | None = None
+        viewer.layers.selection.events.active.connect(self.restate)
 
     @property
     def is_open(self) -> bool:
@@ -158,7 +159,12 @@ class Bench:
     def ask(self, prompt: Prompt | None) -> None:
         """Start asking for clicks, or with None, stop."""
         self.prompt = prompt
-        self.session.status_changed.emit()
+        self.restate()
+
+    def restate(self) -> None:
+        """Bring the dock's words up to date."""
+        if self.is_open:
+            self.session.status_changed.emit()
 
     def answer(self, xy: Points, hit: tuple[int, int] | None) -> None:
         if (prompt := self.prompt) is None or (prompt.on_points and hit is None):

@@ -3,7 +3,6 @@
 import numpy as np
 from napari import Viewer
 from napari.layers import Layer
-from psygnal import Signal
 from qtpy.QtCore import QObject, QTimer
 
 from ..labels import Points
@@ -18,8 +17,6 @@ _MARGIN = 0.125  # around an object, as a fraction of its size
 
 
 class Canvas:
-    attached = Signal()  # to another editor, or to none
-
     def __init__(self, viewer: Viewer, parent: QObject) -> None:
         self.backdrop = Backdrop(viewer, parent)
         self.overlay = Overlay(viewer)
@@ -42,10 +39,14 @@ class Canvas:
         return [layer for layer in ours if layer is not None and layer in self._viewer.layers]
 
     @property
-    def in_use(self) -> bool:
+    def in_front(self) -> bool:
         """False while the user works on a layer of their own, whose keys and mouse are its own."""
         active = self._viewer.layers.selection.active
-        return self._editor is not None and (active is None or active in self.layers)
+        return active is None or active in self.layers
+
+    @property
+    def in_use(self) -> bool:
+        return self._editor is not None and self.in_front
 
     @property
     def zoom(self) -> float:
@@ -57,7 +58,6 @@ class Canvas:
         if editor is not None:
             editor.session.opened.connect(self._outdated, unique=True)
             editor.session.edited.connect(self._outdated, unique=True)
-        self.attached.emit()
 
     @property
     def up_to_date(self) -> bool:
@@ -136,7 +136,14 @@ class Canvas:
             low = np.maximum(low - margin, np.minimum(low, 0) - edge)
             high = np.minimum(high + margin, np.maximum(high, size) + edge)
             centre, span = (low + high) / 2, high - low
-        camera = self._viewer.scene.camera
+        self.look_at(centre, span)
+
+    def look_at(self, centre: Points, span: Points) -> None:
+        """Fill the view with this much of the image, upright, flat and in one piece."""
+        viewer, camera = self._viewer, self._viewer.scene.camera
+        viewer.dims.update({"ndisplay": 2, "order": tuple(range(viewer.dims.ndim))})
+        viewer.canvas.grid.enabled = False
+        camera.orientation2d = ("down", "right")
         camera.center = tuple(to_napari(centre))
         camera.zoom = float((self._view_size() / span).min())
 
@@ -161,12 +168,14 @@ class Canvas:
             self.backdrop.zoomed()
 
     def _prepare_layers(self) -> None:
-        layers = self._viewer.layers
-        for layer in self.layers:
-            layers.move(layers.index(layer), len(layers))
-            layer.visible = True
+        layers, self._prepared = self._viewer.layers, self.layers
+        in_place = list(layers)[-3:] == self._prepared
+        for layer in self._prepared:
+            if not in_place:
+                layers.move(layers.index(layer), len(layers))
+            if not layer.visible:
+                layer.visible = True
             if not layer.locked:
                 layer.locked = True
                 layer.events.mode.connect(lambda event: setattr(event.source, "mode", "pan_zoom"))
-        self._prepared = self.layers
         layers.selection.active = self.backdrop.layer  # its controls hold the contrast

@@ -91,8 +91,9 @@ class Dock(QWidget):
         bench.switched.connect(partial(self._rebuild, bench))
         self._timer.timeout.connect(bench.poll)
         self.destroyed.connect(lambda *_: bench.close())
-        if (application := QApplication.instance()) is not None:
-            application.aboutToQuit.connect(self._quit)
+        application = cast(QApplication, QApplication.instance())
+        application.aboutToQuit.connect(self._quit)
+        application.applicationStateChanged.connect(self._look_again)
         self._rebuild(bench)
         return bench
 
@@ -133,6 +134,11 @@ class Dock(QWidget):
 
     def _quit(self) -> None:
         self.bench.close()
+
+    def _look_again(self, state: Qt.ApplicationState) -> None:
+        """Whoever comes back from another program may have changed the files there."""
+        if state == Qt.ApplicationState.ApplicationActive and self.bench.is_open:
+            self.bench.session.catalogue.look_again()
 
     def _rebuild(self, bench: "Bench") -> None:
         from .folds import Fold

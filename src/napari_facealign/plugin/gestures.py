@@ -53,7 +53,7 @@ class Gestures:
         return bench.editor.pick(xy, _REACH / bench.canvas.zoom) if visible else None
 
     def _double_click(self, viewer: Viewer, event: Any) -> None:
-        if not self._bench.canvas.in_use:
+        if not (self._bench.is_open and self._bench.canvas.in_front):
             for callback in self._double_clicks:
                 callback(viewer, event)
         elif canvas := QApplication.widgetAt(event.native.globalPosition().toPoint()):
@@ -72,6 +72,8 @@ class Gestures:
     def _press(self, viewer: Viewer, event: Any) -> Iterator[None]:
         bench = self._bench
         if not bench.canvas.in_use or event.button != 1 or "Alt" in event.modifiers:
+            return
+        if viewer.dims.ndisplay == 3:  # where a press is no one place in the image
             return
         self.unhover()
         editor, start, key = bench.editor, from_napari(event.position), bench.session.key

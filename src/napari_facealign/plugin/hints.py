@@ -22,6 +22,8 @@ def heading(session: Session) -> str:
 def hint(bench: Bench) -> str:
     editor, session = bench.editor, bench.session
     page, record, worklist = session.page, editor.record, session.worklist
+    if not bench.canvas.in_front and page is not None:
+        return "The mouse and keys belong to the selected layer. Select “Image” to go on labelling."
     if bench.prompt is not None:
         return f"{bench.prompt.texts[len(bench.prompt.answers)]} Esc cancels."
     if session.catalogue.listed and len(worklist.unreadable) == len(worklist.keys):

@@ -30,7 +30,7 @@ class Keys(QObject):
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self.update)
         bench.viewer.layers.selection.events.active.connect(self.update)
-        bench.canvas.attached.connect(self.update)
+        bench.switched.connect(self.update)
         self.update()
 
     def perform(self, name: str) -> None:
@@ -38,7 +38,6 @@ class Keys(QObject):
 
     def detach(self) -> None:
         self._bench.viewer.layers.selection.events.active.disconnect(self.update)
-        self._bench.canvas.attached.disconnect(self.update)
 
     def update(self, *_: object) -> None:
         dock, focus = self._bench.dock, QApplication.focusWidget()

@@ -26,6 +26,7 @@ class Catalogue:
         self._project, self._store, self._say = project, store, say
         self._scanner = Worker("scan", say)
         self._scanned = False
+        self._known = ScanReport()  # what the last scan found
         self._keys: list[ImageKey] | None = None
 
     @property
@@ -64,7 +65,12 @@ class Catalogue:
         if not self._scanned:
             self.rescan(relist=False)
 
-    def rescan(self, *, relist: bool = True) -> None:
+    def look_again(self) -> None:
+        """Rescan unasked, which mentions only what is new."""
+        if self._scanned and not self.busy:
+            self.rescan(unasked=True)
+
+    def rescan(self, *, relist: bool = True, unasked: bool = False) -> None:
         """Look for new, renamed, replaced and missing files, and count frames."""
         self._scanned = True
 
@@ -75,15 +81,17 @@ class Catalogue:
         def scanned(result: tuple[list[ImageKey] | None, ScanReport]) -> None:
             keys, report = result
             is_new, self._keys = keys != self._keys, keys
-            if report.renamed or report.replaced:
+            known, self._known = self._known if unasked else ScanReport(), report
+            replaced = _without(report.replaced, known.replaced)
+            if report.renamed or replaced:
                 self.files_moved.emit()
             elif is_new:
                 self.refresh()
             notes = [
                 f"{what}: {_some(names)}."
                 for what, names in (
-                    ("Missing, with their labels kept", report.missing),
-                    ("Changed since they were labelled", report.replaced),
+                    ("Missing, with their labels kept", _without(report.missing, known.missing)),
+                    ("Changed since they were labelled", replaced),
                 )
                 if names
             ]
@@ -103,6 +111,11 @@ class Catalogue:
 
     def _read_drags(self) -> None:
         self.recent_drags = self._project.recent_drags()
+
+
+def _without(names: list[str], known: list[str]) -> list[str]:
+    old = set(known)
+    return [name for name in names if name not in old]
 
 
 def _some(names: Sequence[str]) -> str:

@@ -146,6 +146,7 @@ class Session:
             onward = self.worklist.neighbour(page.key, self._heading)
             self.step(self._heading if onward else -self._heading)
             self.say(f"{page.error} It was passed over.")
+            self.catalogue.look_again()  # it may only have been renamed
         if page is None or page.picture is None or not page.ready or page.key != self.key:
             return
         bare = page.content.provisional and not page.records

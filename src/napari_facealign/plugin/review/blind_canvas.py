@@ -8,7 +8,7 @@ import numpy as np
 from ...labels import Points, State
 from ...project import Record
 from ...workflow.picture import Picture
-from ..axes import from_napari, to_napari
+from ..axes import from_napari
 from ..bench import Bench
 
 _REACH = 6  # screen pixels, as is the next
@@ -34,6 +34,7 @@ class BlindCanvas:
         bench.ask(None)
         bench.gestures.unhover()
         bench.canvas.attach(None)
+        bench.dock.keys.update()
         bench.viewer.mouse_drag_callbacks.append(self._press)
         bench.viewer.scene.camera.events.zoom.connect(self._zoomed)
         self.draw(np.full((len(bench.session.schema), 2), np.nan))
@@ -45,6 +46,7 @@ class BlindCanvas:
         if bench.is_open and bench.editor is self._editor:
             bench.canvas.attach(self._editor)
             bench.canvas.draw()
+            bench.dock.keys.update()
 
     def show(self, picture: Picture | None) -> None:
         """With None, clicks count for nothing until the next picture."""
@@ -62,13 +64,11 @@ class BlindCanvas:
         """Loosely and off centre, so that the view tells which object, but not its points."""
         if self._picture is None:
             return
-        rng, viewer = np.random.default_rng(), self._bench.viewer
+        rng = np.random.default_rng()
         low, high, size = np.nanmin(shape, 0), np.nanmax(shape, 0), np.array(self._picture.size)
         span = np.maximum(high - low, max(64, size.min() / 5))
         centre = (low + high) / 2 + rng.uniform(-_OFF_CENTRE, _OFF_CENTRE, 2) * span
-        viewer.scene.camera.center = tuple(to_napari(centre))
-        zoom = (from_napari(viewer.canvas.size) / span).min() / rng.uniform(*_VIEW)
-        viewer.scene.camera.zoom = float(zoom)
+        self._bench.canvas.look_at(centre, span * rng.uniform(*_VIEW))
 
     def _zoomed(self) -> None:
         self._bench.canvas.backdrop.zoomed()

@@ -67,7 +67,9 @@ class ContactSheet(QDialog):
         grid.setMinimumSize(COLUMNS * _CELL.width() + 28, ROWS * _CELL.height() + 8)
         grid.itemDoubleClicked.connect(self._correct)
         grid.itemSelectionChanged.connect(self._count)
-        self._accept = self._action("Accept", "Return Enter", "Accept the ticked", self._take)
+        self._accept = self._action(
+            "Accept", "Return Enter", "Accept the ticked", self.accept_ticked
+        )
         actions = row(
             self._action("Previous", "A PgUp", "Show worse proposals", partial(self._step, -1)),
             self._action("Next", "D PgDown", "Show better proposals", partial(self._step, 1)),
@@ -189,7 +191,7 @@ class ContactSheet(QDialog):
         if len(self._ticked()) == before:
             self.grid.clearSelection()
 
-    def _take(self) -> None:
+    def accept_ticked(self) -> None:
         accept_many(self._session, {cell.key: cell.records for cell in self._ticked()})
         self.grid.clearSelection()
         self._step(1)
