@@ -11,14 +11,15 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from robot import Dataset, Robot
+from review_data import Dataset
+from robot import Robot
 
 from napari_facealign.labels import Points
 
 
-def define(robot: Robot, data: Dataset) -> None:
+def define(robot: Robot, data: Dataset, truths: dict[str, Points]) -> None:
     """Click in the landmarks on the first image that shows them all."""
-    while np.isnan(truth := data.truth[robot.session.key.image]).any():
+    while np.isnan(truth := truths[robot.session.key.image]).any():
         robot.key("d")
         robot.settle()
     for count, point in enumerate(truth, 1):
@@ -68,15 +69,16 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, options.dataset)
-        data, robot = Dataset(options.dataset, folder, options.images), Robot()
+        data, robot = Dataset(options.dataset), Robot()
+        truths = data.copy(folder, options.images)
         robot.open(folder)
-        define(robot, data)
+        define(robot, data, truths)
         drags = []
         while robot.session.worklist.accepted < options.images:
             name = robot.session.key.image
             if options.screenshots:
                 robot.screenshot(options.screenshots / f"{Path(name).stem}.png")
-            drags.append(correct(robot, data.truth[name], data.facts["tolerance"]))
+            drags.append(correct(robot, truths[name], data.tolerance))
             print(drags[-1], end=" ", flush=True)
             robot.key("Return")
             robot.settle()

@@ -1,6 +1,5 @@
 """A user for the real window: xdotool moves the mouse and presses keys on an X display."""
 
-import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -10,47 +9,41 @@ import napari
 import numpy as np
 from qtpy.QtCore import QPoint
 from qtpy.QtWidgets import QApplication, QWidget
-from shared_data import dataset
 
-from napari_facealign.labels import Points, Schema
+from napari_facealign.labels import Points
 from napari_facealign.plugin.axes import from_napari
 from napari_facealign.plugin.launch import open_in
-
-
-class Dataset:
-    """The first images of a shared dataset, copied to `folder`, and their true points."""
-
-    def __init__(self, name: str, folder: Path, count: int) -> None:
-        data = dataset(name)
-        self.facts = facts = data.meta
-        self.schema = Schema(facts["landmarks"], facts["edges"], facts["mirror"])
-        self.truth: dict[str, Points] = {}
-        folder.mkdir(parents=True, exist_ok=True)
-        for number, item in enumerate(facts["items"][:count], 1):
-            source = data.folder / "images" / item["image"]
-            copy = f"{name}_{number:02}{source.suffix}"
-            shutil.copyfile(source, folder / copy)
-            self.truth[copy] = data.truth(number - 1)
 
 
 class Robot:
     def __init__(self, size: tuple[int, int] = (1366, 768)) -> None:
         self.viewer = napari.Viewer()
         self.viewer.window.set_geometry(0, 0, *size)
+        widgets = QApplication.allWidgets()
+        self.canvas = next(w for w in widgets if w.inherits("QOpenGLWidget") and w.isVisible())
+        self.window = self.canvas.window()
+        self.window.activateWindow()
+
+    bench = property(lambda self: self.dock.bench)
+    editor = property(lambda self: self.bench.editor)
+    session = property(lambda self: self.bench.session)
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything but training is under way."""
+        from napari_facealign.plugin.review.job import Job
+
+        if self.dock.loader.busy or self.bench.busy or not self.bench.canvas.up_to_date:
+            return True
+        jobs = any(job.busy for job in self.dock.findChildren(Job))
+        return self.bench.is_open and (jobs or self.session.busy or self.editor.refitter.busy)
 
     def open(self, folder: Path) -> None:
         self.dock = open_in(self.viewer, folder)
         self.until(lambda: not (self.dock.loader.busy or self.dock.bench.busy))
-        self.bench, self.editor = self.dock.bench, self.dock.bench.editor
-        self.session = self.editor.session
-        self.window = self.dock.window()
-        self.canvas = next(
-            child for child in self.window.findChildren(QWidget) if child.inherits("QOpenGLWidget")
-        )
-        self.window.activateWindow()
         self.until(lambda: self.session.page is not None and self.bench.canvas.up_to_date)
 
-    def until(self, done: Callable[[], object], timeout: float = 300) -> None:
+    def until(self, done: Callable[[], object], timeout: float = 120) -> None:
         deadline = time.monotonic() + timeout
         while not done():
             if time.monotonic() > deadline:
@@ -65,11 +58,9 @@ class Robot:
     def settle(self, *, training: bool = False) -> None:
         """Wait as long as a person would look."""
         self.pause(0.03)
-        self.until(lambda: not self.dock.loader.busy)
-        self.until(lambda: not (self.session.busy or self.editor.refitter.busy or self.bench.busy))
-        self.until(lambda: not (training and self.session.trainer.busy))
+        self.until(lambda: not (self.busy or (training and self.session.trainer.busy)))
         self.pause(0.03)
-        self.until(lambda: not self.session.busy)
+        self.until(lambda: not self.busy)
 
     def send(self, *words: object) -> None:
         process = subprocess.Popen(["xdotool", *map(str, words)])

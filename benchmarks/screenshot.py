@@ -7,25 +7,20 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from robot import Dataset, Robot
-
-from napari_facealign.labels import Instance, Labels, State
-from napari_facealign.project import Project
+from review_data import Dataset
+from robot import Robot
 
 LABELLED = 5
 
 
 def main(folder: Path) -> None:
-    data = Dataset("london", folder, 30)
-    states = np.full(len(data.schema), State.PLACED, np.uint8)
-    instances = [Instance(name, points, states) for name, points in data.truth.items()]
-    with Project(folder) as project:
-        project.import_labels(Labels(data.schema, instances[:LABELLED]))
+    data = Dataset("london")
+    data.label(folder, truths := data.copy(folder, 30), LABELLED)
     robot = Robot()
     robot.open(folder)
     robot.settle(training=True)
     robot.dock.unfold("Images")
-    truth = data.truth[robot.session.key.image]
+    truth = truths[robot.session.key.image]
     for drag in range(5):
         points = robot.editor.record.points
         worst = np.linalg.norm(points - truth, axis=1).argmax()
