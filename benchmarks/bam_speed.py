@@ -6,19 +6,14 @@ Times are of the processor, on one thread. A set with fewer images repeats them.
 """
 
 import sys
-import time
 
 import numpy as np
 from shared_data import dataset, labels, train
+from timing import with_processor_seconds as timed
 
 from napari_facealign import engine
 
 LABELS = 400
-
-
-def timed(call, *args, **options):
-    began = time.process_time()
-    return call(*args, **options), time.process_time() - began
 
 
 def turnaround(data):

@@ -10,8 +10,8 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from peer_timing import seconds
 from shared_data import dataset, labels, referee, train
+from timing import seconds
 
 from napari_facealign import engine
 from napari_facealign.engine.asm import forest

@@ -6,7 +6,6 @@ python benchmarks/exchange_scale.py [--instances 100000] [FORMAT ...]
 import argparse
 import io
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from PIL import Image
+from timing import FACEALIGN
 
 import napari_facealign as fa
 from napari_facealign.formats import FORMATS
@@ -39,9 +39,8 @@ def make_project(folder, count):
 
 
 def measure(*arguments):
-    code = "from napari_facealign.cli import main; main()"
     start, peak, busy = time.perf_counter(), 0, 0
-    process = psutil.Popen([sys.executable, "-c", code, *arguments], stdout=subprocess.DEVNULL)
+    process = psutil.Popen([*FACEALIGN, *arguments], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children()]))

@@ -10,7 +10,7 @@ import av
 import numpy as np
 import tifffile
 from PIL import Image
-from store import timed
+from timing import timed
 
 from napari_facealign.images import image_info, read_image
 

@@ -2,21 +2,15 @@
 
 import json
 import sys
-import time
 import warnings
 
 import numpy as np
 from shared_data import dataset, labels
+from timing import seconds
 
 LABELS = 15  # the median number at the referee's updates
 ROUNDS = 3
 PATIENCE = 1.5  # seconds; a slower peer is timed only once
-
-
-def seconds(call, *arguments):
-    start = time.perf_counter()
-    call(*arguments)
-    return time.perf_counter() - start
 
 
 def turnaround(tool, data):

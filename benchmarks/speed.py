@@ -12,9 +12,10 @@ from pathlib import Path
 
 import dlib
 import numpy as np
-from peer_timing import LABELS, seconds, turnaround
+from peer_timing import LABELS, turnaround
 from PIL import Image
 from shared_data import NAMES, dataset, geometric_mean, labels, referee
+from timing import seconds
 
 from napari_facealign import engine
 from napari_facealign.engine.shape import to_complex, to_xy

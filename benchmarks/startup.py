@@ -3,43 +3,47 @@
 python benchmarks/startup.py
 """
 
+import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from store import FACEALIGN
+from timing import FACEALIGN, process_seconds
 
 from napari_facealign.workflow.sample import sample_folder
 
 
-def run(*arguments):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", *arguments], check=True, capture_output=True)
-    return time.perf_counter() - start
+def facealign(*arguments):
+    return process_seconds(*FACEALIGN, *arguments)
 
 
 def report(title, measure):
-    print(f"{title:<44}{statistics.median(measure() for _ in range(7)):6.2f} s", flush=True)
+    print(f"{title:<52}{statistics.median(measure() for _ in range(7)):6.2f} s", flush=True)
 
 
 def main(parent):
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     faces = shutil.copytree(sample_folder(), parent / "faces")
-    run(FACEALIGN, "import", faces, faces / "landmarks.csv")
-    run(FACEALIGN, "train", faces, "--output", parent / "model.npz")
+    facealign("import", faces, faces / "landmarks.csv")
+    facealign("train", faces, "--output", parent / "model.npz")
 
-    def predict_one():
+    def predict_elsewhere():
         folder = tempfile.mkdtemp(dir=parent)
-        shutil.copy(next(faces.glob("*.jpg")), folder)
-        return run(FACEALIGN, "predict", folder, "--model", parent / "model.npz")
+        shutil.copy(faces / "face_01.jpg", folder)
+        return facealign("predict", folder, "--model", parent / "model.npz")
 
-    report("import napari_facealign", lambda: run("import napari_facealign"))
-    report("facealign --help", lambda: run(FACEALIGN, "--help"))
-    report("facealign status, 30 images", lambda: run(FACEALIGN, "status", faces))
-    report("facealign predict, 1 image, kernels cached", predict_one)
+    def predict_one_more():
+        shutil.copy(faces / "face_01.jpg", tempfile.mkdtemp(dir=faces))
+        return facealign("predict", faces)
+
+    importing = [sys.executable, "-c", "import napari_facealign"]
+    report("import napari_facealign", lambda: process_seconds(*importing))
+    report("facealign --help", lambda: facealign("--help"))
+    report("facealign status, 30 images", lambda: facealign("status", faces))
+    report("facealign predict, 1 image, another project's model", predict_elsewhere)
+    report("facealign predict, 1 image, the project's model", predict_one_more)
 
 
 if __name__ == "__main__":

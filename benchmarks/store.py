@@ -4,27 +4,19 @@ python benchmarks/store.py [IMAGES...]
 """
 
 import io
+import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from timing import FACEALIGN, timed
 
 import napari_facealign as fa
 
 LANDMARKS = 68
-FACEALIGN = "from napari_facealign.cli import main; main()"
-
-
-@contextmanager
-def timed(title, repeats=1):
-    start = time.perf_counter()
-    yield
-    print(f"  {title:<34}{1000 * (time.perf_counter() - start) / repeats:10.1f} ms", flush=True)
 
 
 def fill(folder, count):
@@ -44,15 +36,18 @@ def measure(folder, count):
     with timed("create, list, read the first image"):
         project = fa.Project(folder)
         project.read_image(project.images(quick=True)[0])
+    with timed("facealign status, with no labels"):
+        subprocess.check_output([*FACEALIGN, "status", folder])
     with timed("import"):
         project.import_labels(fa.Labels(fa.Schema.numbered(LANDMARKS), instances))
     with timed("close, with its backup"):
         project.close()
     print(f"  {'file size':<34}{project.path.stat().st_size / 1e6:10.1f} MB")
     with timed("facealign status"):
-        subprocess.check_output([sys.executable, "-c", FACEALIGN, "status", folder])
+        subprocess.check_output([*FACEALIGN, "status", folder])
     with fa.Project(folder) as project:
         for title, call in {
+            "ask the system for each file's size": lambda: [e.stat() for e in os.scandir(folder)],
             "scan for changed files": project.scan,
             "overview": project.overview,
             "list the labels to train on": project.label_stamps,
