@@ -73,6 +73,23 @@ def test_a_split_keeps_subjects_and_stacks_together(folder, tmp_path, seed):
     assert len(fa.read(tmp_path / "out" / "train").instances) == 8
 
 
+def test_a_yolo_split_of_extracted_frames(tmp_path):
+    names = [f"labeled-data/{video}/img{frame}.png" for video in "ab" for frame in range(4)]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (64, 56)).save(tmp_path / name)
+    states = np.full(3, fa.State.PLACED, np.uint8)
+    labels = fa.Labels(fa.Schema("lrn"), [fa.Instance(n, POINTS, states) for n in names], tmp_path)
+    fa.augment(labels, out := tmp_path / "out", 0, "yolo", validation=0.25)
+    assert [e["source"] for e in manifest(out) if "validation/" in e["image"]] in (
+        names[:4],
+        names[4:],
+    )
+    (settings,) = out.rglob("*.yaml")
+    assert "train: train/images\nval: validation/images" in settings.read_text()
+    assert fa.read(out / "validation" / "labels").schema == labels.schema
+
+
 def test_bad_images_and_bad_requests(folder, facealign, tmp_path):
     assert "inside the project" in facealign("augment", folder, folder / "more")[2]
     assert facealign("augment", folder, tmp_path / "out", "--set", "spin=3")[0] == 2

@@ -101,6 +101,8 @@ READINGS = [
     ("a.csv", "image,what,x,y\na,p,1,2\na,q,3,4\nb,q,7,8\nb,p,5,6", TWO),
     ("a.csv", "specimen,n,x,y\na,1,1,2\nb,2,7,8\nb,1,5,6\na,2,3,4", TWO),
     ("a.csv", "image,row,x,y\na,2,1,2\na,1,3,4\nb,3,5,6\nb,4,7,8", TWO),
+    ("a.csv", "id,lm,x,y\na,p 1,1,2\na,q,3,4\nb,Q,7,8\nb,p\xa01,5,6", TWO),
+    ("a.csv", "id,lm,x,y\na,p,1,2\na,P,3,4\nb,P,7,8\nb,p,5,6", TWO),
     ("a.txt", "x\ty\nnose\t1\t2\near\t3\t4", [[[1, 2], [3, 4]]]),
     (
         "a.csv",

@@ -90,7 +90,7 @@ def export_labels(
     """Write the labels for another tool."""
     from ..project import Project
     from ..workflow.exporting import export_project
-    from ..workflow.importing import listed
+    from ..workflow.wording import listed
 
     with Project(folder, create=False) as project, progress_bar("Exporting") as progress:
         changed = project.scan().replaced

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +105,10 @@ class Collector:
             counts = Counter(names for _, names in members)
             declared = declared if len(declared) in counts else Schema([])
         orders = {names: _spelled(names, declared) for names in counts}
+        if aliases := _aliases([declared.landmarks, *orders.values()]):
+            orders = {key: [aliases.get(n, n) for n in order] for key, order in orders.items()}
+            for alias, name in aliases.items():
+                self.note(f"The landmark {alias!r} is taken to be {name!r}.")
         schema = Schema(_merge(declared.landmarks, orders.values()))
         if schema.landmarks[: len(declared)] == declared.landmarks:
             schema = Schema(schema.landmarks, declared.edges, declared.mirror)
@@ -140,6 +145,17 @@ def _spelled(names: Names | int, declared: Schema) -> Sequence[str]:
     if isinstance(names, int):
         return (declared if len(declared) == names else Schema.numbered(names)).landmarks
     return Schema(names).landmarks  # which refuses a repeated name
+
+
+def _aliases(orders: list[Sequence[str]]) -> dict[str, str]:
+    """Names typed again in another case or spacing, unless one object has both spellings."""
+    names = dict.fromkeys(chain.from_iterable(orders))
+    plain = {name: " ".join(name.casefold().split()) for name in names}
+    first = {plain[name]: name for name in reversed(names)}
+    if len(first) == len(names):
+        return {}
+    apart = {key for order in orders for key, n in Counter(map(plain.get, order)).items() if n > 1}
+    return {n: first[key] for n, key in plain.items() if key not in apart and first[key] != n}
 
 
 def _merge(declared: list[str], orders: Iterable[Sequence[str]]) -> list[str]:

@@ -12,7 +12,7 @@ from xml.parsers.expat import ExpatError
 import numpy as np
 
 from ..images import image_info
-from ..labels import Axes, FaceAlignError, Labels
+from ..labels import Axes, FaceAlignError, Labels, Progress
 from .collector import Collector
 from .numerals import BadNumberError
 from .paths import ImageFinder
@@ -84,7 +84,7 @@ def parse(
     root: Path | None = None,
     category: str | None = None,
     predictions: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     recognised: Callable[[Format], None] | None = None,
 ) -> list[Labels]:
     """The labels in files or folders, a set for each format, still on that format's axes.

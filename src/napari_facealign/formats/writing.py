@@ -3,14 +3,13 @@
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..images import is_image
-from ..labels import Axes, FaceAlignError, Instance, Labels, State
+from ..labels import Axes, FaceAlignError, Instance, Labels, Progress, State
 from .common import by_image
 from .losses import losses
 from .paths import file_stem, relative
@@ -18,8 +17,6 @@ from .reading import fill_sizes, naming
 from .registry import Format, named, usual_for
 from .staging import staged
 from .units import Size, from_pixels
-
-Progress = Callable[[int, int], None]
 
 
 def write(

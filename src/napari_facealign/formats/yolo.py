@@ -89,7 +89,9 @@ def _dataset(folder: Path, cache: dict[Path, _Dataset]) -> _Dataset:
     """What the nearest data.yaml says, or a lone YAML file of another name."""
     if folder not in cache:
         cache[folder] = _Dataset()
-        for place in [folder, *folder.parents][:4]:
+        places = [folder, *folder.parents]
+        depth = next((up for up, place in enumerate(places) if place.name == "labels"), 0)
+        for place in places[: depth + 4]:
             files = list(place.glob("data.yaml")) or list(place.glob("*.y*ml"))
             if len(files) == 1 and (dataset := _read_yaml(files[0])):
                 cache[folder] = dataset
@@ -142,11 +144,11 @@ def write(labels: Labels, path: Path) -> None:
             file.write(" ".join(["0", *box, *map(" ".join, rows)]) + "\n")
 
 
-def write_dataset(labels: Labels, folder: Path) -> None:
+def write_dataset(labels: Labels, folder: Path, train: str = ".", val: str = ".") -> None:
     """The data.yaml that gives the labels their meaning."""
     settings = {
-        "train": ".",
-        "val": ".",
+        "train": train,
+        "val": val,
         "names": {0: category_of(labels)},
         "kpt_shape": [len(labels.schema), 3],
         "kpt_names": {0: labels.schema.landmarks},

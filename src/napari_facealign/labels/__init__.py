@@ -1,5 +1,6 @@
-"""What a label is: the schema, instances, point states and errors."""
+"""What a label is: the schema, instances, point states, errors and progress."""
 
+from ..labels import Progress
 from .errors import FaceAlignError
 from .instance import Axes, Instance, Labels, Points, State
 from .schema import MAX_LANDMARKS, Schema
@@ -11,6 +12,7 @@ __all__ = [
     "Instance",
     "Labels",
     "Points",
+    "Progress",
     "Schema",
     "State",
 ]

@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,17 +22,16 @@ from ..formats.paths import ImageFinder, portable
 from ..formats.registry import Format
 from ..formats.writing import write_staged
 from ..images import ImageError, Pixels, is_image, read_image
-from ..labels import FaceAlignError, Instance, Labels, Points, Schema, State
+from ..images.pixels import ORIENTATION_TAG
+from ..labels import FaceAlignError, Instance, Labels, Points, Progress, Schema, State
 from ..project import ImageKey
 from .batch_pools import in_order
 
-Progress = Callable[[int, int], None]
 Groups = dict[ImageKey, list[Instance]]
 
 _BATCH = 16  # copies in one task, which reads its source once
 _BOX_ERROR = 0.07  # of the object's size, on each side
 _JPEG = (".jpg", ".jpeg", ".jfif")
-_ORIENTATION = 0x0112
 
 
 @dataclass
@@ -185,7 +184,7 @@ def _is_upright_jpeg(file: Path) -> bool:
     """Whether other tools see the pixels that we do: many ignore EXIF, and few read CMYK."""
     with Image.open(file) as image:
         plain = image.format == "JPEG" and image.mode in ("L", "RGB")
-        return plain and image.getexif().get(_ORIENTATION, 1) == 1
+        return plain and image.getexif().get(ORIENTATION_TAG, 1) == 1
 
 
 def _save(pixels: Pixels, path: Path) -> None:

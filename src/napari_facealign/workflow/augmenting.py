@@ -3,8 +3,8 @@
 import hashlib
 import json
 import os
+import re
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -13,18 +13,18 @@ import numpy as np
 
 from ..augmentation import Recipe, Reshaper
 from ..engine.runtime import serial_blas
+from ..formats import yolo
 from ..formats.common import by_image, create
 from ..formats.registry import named
 from ..formats.staging import staged
-from ..labels import FaceAlignError, Labels, Schema
+from ..labels import FaceAlignError, Labels, Progress, Schema
 from ..project import ImageKey, Project
 from .augmented_set import Augmenter, Groups, SetWriter
 from .exporting import remembered
-from .importing import listed
-
-Progress = Callable[[int, int], None]
+from .wording import listed
 
 MAX_COPIES = 10_000
+_EXTRACTED = re.compile(r"(.*/)?labeled-data/[^/]+/")  # DeepLabCut's folder of a video's frames
 
 
 def augment(
@@ -77,6 +77,10 @@ def augment(
                 for entry in job.write(part, groups, stage / part, out / part):
                     manifest.write(f"{',' * (job.images > 1)}\n{json.dumps(entry)}")
             manifest.write("]}\n")
+        if chosen.name == "yolo" and validation:  # each side's own would validate on itself
+            for part in parts:
+                (stage / part / "data.yaml").unlink()
+            yolo.write_dataset(labels, stage, "train/images", "validation/images")
     if recipe.mirror and copies and not labels.schema.mirror:
         job.notes["No copy is mirrored, because the landmarks have no mirror pairs."] = None
     summary = f"Wrote {job.images} images from {job.done - len(job.failures)} to {out}"
@@ -107,7 +111,7 @@ def learn_shapes(groups: Groups, schema: Schema) -> Reshaper:
 
 
 def split(groups: Groups, share: float, seed: int) -> dict[str, Groups]:
-    """Frames of one file, and images of one subject, are never on both sides."""
+    """Frames of one video, and images of one subject, are never on both sides."""
     if not share:
         return {"": groups}
     leader: dict[tuple[str, str], tuple[str, str]] = {}
@@ -121,6 +125,8 @@ def split(groups: Groups, share: float, seed: int) -> dict[str, Groups]:
     for key, group in groups.items():
         for subject in sorted({one.subject for one in group if one.subject}):
             leader[find(("file", key.image))] = find(("subject", subject))
+        if video := _EXTRACTED.match(key.image):
+            leader[find(("file", key.image))] = find(("video", video[0]))
     families = defaultdict(list)
     for key in groups:
         families[find(("file", key.image))].append(key)

@@ -1,17 +1,13 @@
 """Where a batch runs: on this machine's cores, or on a Dask cluster."""
 
 import hashlib
-import os
-import signal
 import tempfile
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing
 from functools import partial
-from multiprocessing import get_context, parent_process
 from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
@@ -21,6 +17,7 @@ from .. import engine
 from ..images import read_image
 from ..labels import FaceAlignError
 from ..project import ImageKey, Record
+from .processes import helping_process
 from .proposing import propose
 
 T = TypeVar("T")
@@ -106,8 +103,7 @@ def on_cores(
         stack.callback(engine.set_threads, engine.CORES)
         content = model_path.read_bytes() if jobs > 1 else b""
         for _ in range(jobs - 1):
-            pool = ProcessPoolExecutor(1, get_context("spawn"), _start_process)
-            _offer(stack.enter_context(pool), content, folder, free)
+            _offer(stack.enter_context(helping_process()), content, folder, free)
         chunks = _chunks(keys, min(_CHUNK, len(keys) // 128 + 1))
         for outcomes in stack.enter_context(closing(in_order(work, chunks, jobs))):
             yield from outcomes
@@ -123,18 +119,6 @@ def _offer(
             free.put(lambda chunk: pool.submit(task, b"", chunk).result())
 
     pool.submit(task, content, []).add_done_callback(loaded)
-
-
-def _start_process() -> None:
-    """Leave Ctrl+C to the parent, and never outlive it."""
-
-    def watch() -> None:
-        if (parent := parent_process()) is not None:
-            parent.join()
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def on_cluster(

@@ -1,7 +1,7 @@
 """Write a project's labels for other tools."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,10 +15,10 @@ from ..formats.staging import staged
 from ..formats.table import write_cell
 from ..formats.writing import destination, format_for, write_staged
 from ..images import find_images
-from ..labels import FaceAlignError, Labels
+from ..labels import FaceAlignError, Labels, Progress
 from ..project import Project, ProjectError, Record
 from .headers import Headers
-from .importing import listed
+from .wording import listed
 
 
 def export_project(
@@ -29,7 +29,7 @@ def export_project(
     include_proposals: bool = False,
     provenance: bool = False,
     overwrite: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[str]:
     """Write the labels to the file or folder `out`, and return what to tell the user."""
     chosen = format_for(out, format)

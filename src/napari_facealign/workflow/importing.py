@@ -1,6 +1,6 @@
 """Bring label files into a project: read and match first, then store all or nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -12,14 +12,13 @@ from ..formats import parse
 from ..formats.collector import spread
 from ..formats.units import Size, to_pixels
 from ..images import find_images
-from ..labels import Axes, FaceAlignError, Instance, Labels, Schema, State
+from ..labels import Axes, FaceAlignError, Instance, Labels, Progress, Schema, State
 from ..project import ImageKey, Project
 from .headers import Headers
 from .matching import LandmarkRule, match_images, match_landmarks
+from .wording import listed, some
 
-Progress = Callable[[int, int], None]
-
-_LISTED = 50  # names in one message
+_COMPARED = 50  # instances
 _MISSING_CODES = (-1, -999, -9999, 9999)  # as both x and y
 
 
@@ -52,9 +51,16 @@ class ImportPlan:
 
     @property
     def undecided(self) -> Instance | None:
-        """An instance to show both ways, if a file does not say which way y runs."""
+        """If a file does not say which way y runs, an instance on which that shows well."""
+
+        def off_centre(instance: Instance) -> float:
+            info = self.headers.get(instance.image)
+            if info is None or not instance.states.any():
+                return -1
+            return float(np.nanmean(np.abs(instance.points[:, 1] / info.height - 0.5)))
+
         unstated = (labels for labels in self.sets if labels.axes is Axes.UNSTATED)
-        return next((labels.instances[0] for labels in unstated), None)
+        return next((max(one.instances[:_COMPARED], key=off_centre) for one in unstated), None)
 
     def decide(self, y_axis: YAxis | None) -> None:
         for labels in self.sets:
@@ -79,7 +85,7 @@ def plan_import(
     progress: Progress | None = None,
 ) -> ImportPlan:
     """Read the files and find their images under `folder`. Nothing is written."""
-    title = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    title = some([path.name for path in paths], 1)
     plan = ImportPlan(title, folder, as_proposals, Headers(folder))
     images = find_images(folder)
     with closing(plan.headers) as headers:
@@ -140,17 +146,6 @@ def undo_import(project: Project) -> list[str]:
         f"Undid the import of {titles[-1]}: {report.instances} instances are gone.",
         *listed("Kept, because they were edited since", report.kept),
     ]
-
-
-def listed(heading: str, items: Sequence[str | ImageKey]) -> list[str]:
-    """One message that names the items, or none if there are none."""
-    names = [
-        item if isinstance(item, str) else item.image + f" frame {item.frame}" * bool(item.frame)
-        for item in items[:_LISTED]
-    ]
-    if len(items) > _LISTED:
-        names.append(f"and {len(items) - _LISTED} more")
-    return ["\n  ".join([f"{heading} ({len(items)}):", *names])] if items else []
 
 
 def _require_some(plan: ImportPlan) -> None:
