@@ -5,11 +5,11 @@ behind the window.
 """
 
 import sys
-import time
 
 import numpy as np
 from scipy.stats import rankdata
 from shared_data import NAMES, dataset, referee
+from timing import with_processor_seconds
 
 from napari_facealign import engine
 
@@ -22,9 +22,8 @@ class BothFamilies(referee.Product):
         self.confidences, self.wrong = [], []
 
     def timed(self, name, call, *args, **options):
-        began = time.process_time()
-        result = call(*args, **options)
-        self.seconds[name].append(time.process_time() - began)
+        result, seconds = with_processor_seconds(call, *args, **options)
+        self.seconds[name].append(seconds)
         return result
 
     def learn(self, images, shapes, placed):

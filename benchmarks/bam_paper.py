@@ -7,7 +7,6 @@
 
 import json
 import sys
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -28,6 +27,7 @@ from bam_trials import (
     trials,
 )
 from shared_data import dataset
+from timing import with_processor_seconds
 
 import napari_facealign as fa
 from napari_facealign import engine
@@ -106,9 +106,8 @@ def run(fitter, images, truths, starts):
     """(3, T): each trial's RMSE, iterations and processor seconds."""
     rows = []
     for image, truth, start in zip(images, truths, starts, strict=True):
-        began = time.process_time()
-        points, iterations = fitter(image, start)
-        rows.append((rmse(points, truth), iterations, time.process_time() - began))
+        (points, iterations), seconds = with_processor_seconds(fitter, image, start)
+        rows.append((rmse(points, truth), iterations, seconds))
     return np.transpose(rows)
 
 

@@ -7,12 +7,12 @@ The models of the check are trained on the faulty labels, as they would be for a
 
 import argparse
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from review_data import Dataset
+from timing import with_processor_seconds
 
 from napari_facealign import engine
 from napari_facealign.labels import Points
@@ -61,15 +61,14 @@ def main() -> None:
             tempfile.TemporaryDirectory() as scratch,
             data.project(Path(scratch, "images"), shapes) as project,
         ):
-            start = time.process_time()
-            ranking = check_labels(project).ranking
-            seconds.append(time.process_time() - start)
-        for place, suspect in enumerate(ranking):
+            result, took = with_processor_seconds(check_labels, project)
+        seconds.append(took)
+        for place, suspect in enumerate(result.ranking):
             if kind := faults.get(suspect.record.image):
                 found[kind] += place < top
                 named[kind] += kind.startswith(suspect.fault)
         alarms.append(
-            sum(s.suspicion >= SUSPICIOUS for s in ranking if s.record.image not in faults)
+            sum(s.suspicion >= SUSPICIOUS for s in result.ranking if s.record.image not in faults)
         )
     for kind in KINDS:
         print(f"{kind:20} {found[kind]} of {planted[kind]} in the top 10%, {named[kind]} named")

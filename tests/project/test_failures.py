@@ -2,6 +2,7 @@
 
 import errno
 import ntpath
+import os
 import shutil
 import sqlite3
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from napari_facealign.formats.paths import file_stem
 from napari_facealign.labels import FaceAlignError
 from napari_facealign.project import (
     DamagedProjectError,
@@ -216,3 +218,11 @@ def test_no_value_that_a_script_passes_can_damage_a_project(project, label):
     record.accepted_at *= 1000  # milliseconds
     with pytest.raises(ProjectError, match="Unix time"):
         project.save("a.bmp", [record])
+
+
+@pytest.mark.parametrize("image", ["D:a.png", "x/D:../a.png", "x\\..\\..\\a.png"])
+def test_no_name_leads_a_label_file_out_of_its_folder_on_windows(image, label, monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "path", ntpath)
+        stem = file_stem(label(image), 0, keep_suffix=False)
+    assert not {"..", ":", "\\"} & {*stem.split("/"), *stem}

@@ -30,7 +30,7 @@ def predict(
         from .. import engine
         from ..project import Project
         from ..workflow.batch import current_model, predict_project
-        from ..workflow.importing import listed
+        from ..workflow.wording import listed
 
     if jobs is not None:
         engine.set_threads(jobs)
@@ -46,10 +46,7 @@ def predict(
     lines = [f"Proposed landmarks on {report.proposed} images."]
     if report.earlier:
         lines.append(f"{report.earlier} had this model's proposals already.")
-    doubts = [
-        f"{score:.2f}  {key.image}" + f" frame {key.frame}" * bool(key.frame)
-        for score, key in report.least_certain
-    ]
+    doubts = [f"{score:.2f}  {key.title}" for score, key in report.least_certain]
     typer.echo("\n".join([*lines, *listed("Least confident", doubts)]))
     for message in listed("Skipped", report.failures):
         typer.echo(message, err=True)

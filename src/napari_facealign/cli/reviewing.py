@@ -28,8 +28,8 @@ def evaluate(
 ) -> None:
     """Measure the model on labels that it has not seen."""
     from ..project import Project
-    from ..workflow.importing import listed
     from ..workflow.review import agreement, blind, evaluation, plot, tables
+    from ..workflow.wording import listed
 
     with Project(folder, create=False) as project, progress_bar("Evaluating") as progress:
         project.scan()
@@ -68,16 +68,15 @@ def check(
 ) -> None:
     """Look for swapped, mirrored and misplaced points in the finished labels."""
     from ..project import Project
-    from ..workflow.importing import listed
     from ..workflow.review.label_check import check_labels
+    from ..workflow.wording import listed
 
     with Project(folder, create=False) as project, progress_bar("Checking") as progress:
         project.scan()
         result, names = check_labels(project, progress), project.schema.landmarks
     lines = [f"{result.summary} The most suspicious, in multiples of what is usual:"]
     for suspect in result.ranking[: max(top, result.standing_out)]:
-        image, frame = suspect.record.key
-        where = image + f" frame {frame}" * bool(frame)
+        where = suspect.record.key.title
         lines.append(f"{suspect.suspicion:6.1f}  {where}: {suspect.describe(names)}")
     typer.echo("\n".join([*lines, *listed("Left out", result.unreadable)]))
 
@@ -95,8 +94,8 @@ def subjects(
 ) -> None:
     """Say which images show the same subject, or with no option, list the subjects."""
     from ..project import Project
-    from ..workflow.importing import listed
     from ..workflow.review.subjects import by_pattern, by_table, set_subjects
+    from ..workflow.wording import listed
 
     if (pattern is not None) + (table is not None) + clear > 1:
         raise typer.BadParameter("Give only one of --pattern, --table and --clear.")

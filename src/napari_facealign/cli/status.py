@@ -9,8 +9,6 @@ import typer
 from .arguments import Folder
 from .collecting import long_lived
 
-_NAMED = 5  # files named in a line before the rest are only counted
-
 
 def status(
     folder: Folder,
@@ -23,6 +21,7 @@ def status(
         typer.echo(json.dumps(facts, indent=2))
         return
     from ..project import first_step
+    from ..workflow.wording import some
 
     stages = ", ".join(f"{count} {stage}" for stage, count in facts["stages"].items() if count)
     drags = facts["recent_drags"]
@@ -33,9 +32,9 @@ def status(
         "Labels": f"{facts['labels']} to train on",
         "Model": facts["model"] or "none yet",
         "Drags": "" if drags is None else f"{drags:.1f} an instance, recently",
-        "Renamed": _some([f"{old} -> {new}" for old, new in facts["renamed"].items()]),
-        "Replaced": _some(facts["replaced"]),
-        "Missing": _some(facts["missing"]),
+        "Renamed": some([f"{old} -> {new}" for old, new in facts["renamed"].items()]),
+        "Replaced": some(facts["replaced"]),
+        "Missing": some(facts["missing"]),
     }
     typer.echo("\n".join(f"{title:<10} {text}" for title, text in lines.items() if text))
 
@@ -74,8 +73,3 @@ def _facts(folder: Path) -> dict[str, Any]:
                 "recent_drags": project.recent_drags(),
             }
         )
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

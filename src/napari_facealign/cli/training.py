@@ -22,8 +22,8 @@ def train(
 ) -> None:
     """Train a model on the accepted labels."""
     from ..project import Project
-    from ..workflow.importing import listed
     from ..workflow.training import train_project
+    from ..workflow.wording import listed
 
     if output is not None:
         _check_replaceable(output)

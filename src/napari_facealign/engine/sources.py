@@ -22,7 +22,7 @@ def source_digest(file: str) -> str:
 
 @cache
 def _imported_by(file: Path) -> list[Path]:
-    found = []
+    found: list[Path] = []
     for dots, module, names in _RELATIVE_IMPORT.findall(_text(file)):
         home = file.parents[len(dots) - 1].joinpath(*module.split("."))
         # A name that is imported from a package may itself be a module.

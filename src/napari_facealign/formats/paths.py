@@ -29,7 +29,8 @@ def file_stem(instance: Instance, number: int, keep_suffix: bool) -> str:
     """The name of an instance's own label file, such as `clip.frame12.instance1`."""
     # On Windows a backslash or a drive would lead the file out of its folder.
     parts = _ROOT.sub("", instance.image).replace(os.path.sep, "/").split("/")
-    stem = "/".join(os.path.splitdrive(part)[1] for part in parts if part not in ("", ".."))
+    parts = [part.replace(":", "_") if os.path.splitdrive(part)[0] else part for part in parts]
+    stem = "/".join(part for part in parts if part not in ("", ".."))
     if is_image(stem) and not keep_suffix:
         stem = posixpath.splitext(stem)[0]
     frame = f".frame{instance.frame}" if instance.frame else ""

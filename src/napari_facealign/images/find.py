@@ -72,7 +72,7 @@ def _real_place(folder: os.DirEntry[str], above: tuple[Path, ...]) -> Path | Non
     """None for a link to what is listed anyway."""
     place = above[-1] / folder.name
     # A Windows junction is a link, but not a symbolic one.
-    if folder.is_symlink() or getattr(folder.stat(follow_symlinks=False), "st_reparse_tag", 0):
+    if folder.is_symlink() or getattr(folder.stat(follow_symlinks=False), "st_reparse_tag", None):
         target = place.resolve()
         listed = target.is_relative_to(above[0]) or any(p.is_relative_to(target) for p in above)
         return None if listed and target != place else target

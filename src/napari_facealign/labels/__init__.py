@@ -1,8 +1,8 @@
 """What a label is: the schema, instances, point states, errors and progress."""
 
-from ..labels import Progress
 from .errors import FaceAlignError
 from .instance import Axes, Instance, Labels, Points, State
+from .progress import Progress
 from .schema import MAX_LANDMARKS, Schema
 
 __all__ = [

@@ -26,6 +26,10 @@ class ImageKey(NamedTuple):
     image: str  # a relative path with forward slashes
     frame: int = 0
 
+    @property
+    def title(self) -> str:
+        return f"{self.image} frame {self.frame}" if self.frame else self.image
+
     def is_inside_folder(self) -> bool:
         # A:left.png is a name on other systems, and its labels must still open on Windows.
         on_a_drive = os.path.splitdrive(self.image)[0] and re.search(r"[/\\]", self.image)

@@ -1,7 +1,7 @@
 """Turn an array in memory into a file that a project can label."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from math import prod
 from pathlib import Path
@@ -11,12 +11,10 @@ import numpy as np
 import tifffile
 
 from ..images import Pixels
-from ..labels import FaceAlignError
+from ..labels import FaceAlignError, Progress
 
 
-def save_frames(
-    folder: Path, name: str, data: Any, rgb: bool, progress: Callable[[int, int], object]
-) -> Path:
+def save_frames(folder: Path, name: str, data: Any, rgb: bool, progress: Progress) -> Path:
     """Write any array, lazy ones too, as a new TIFF whose frames are its leading axes."""
     stem = re.sub(r"[^\w -]", "_", name)
     names = (f"{stem}.tif" if n == 1 else f"{stem} {n}.tif" for n in count(1))

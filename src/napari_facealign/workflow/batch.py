@@ -4,7 +4,7 @@ import hashlib
 import heapq
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,13 +14,11 @@ import numpy as np
 from .. import engine
 from ..formats.collector import spread
 from ..formats.common import is_numbered
-from ..labels import FaceAlignError, Labels, Schema
+from ..labels import FaceAlignError, Labels, Progress, Schema
 from ..project import ImageKey, Project, Record, Stage
 from .batch_pools import Failure, Outcome, on_cluster, on_cores
 from .matching import match_landmarks
 from .training import Learner, model_version, seed_path
-
-Progress = Callable[[int, int], None]
 
 _SAVE_EVERY = 1.0  # seconds: the most work that a killed run loses
 _LEAST_CERTAIN = 5

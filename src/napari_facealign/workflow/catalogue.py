@@ -1,11 +1,12 @@
 """Keep the list of images true to the folder and the project, in the background."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from psygnal import Signal
 
 from ..images import may_have_frames
 from ..project import ImageKey, Project, ScanReport, Stage, Summary
+from .wording import some
 from .worker import Worker
 from .worklist import View, Worklist
 
@@ -88,7 +89,7 @@ class Catalogue:
             elif is_new:
                 self.refresh()
             notes = [
-                f"{what}: {_some(names)}."
+                f"{what}: {some(names, 3)}."
                 for what, names in (
                     ("Missing, with their labels kept", _without(report.missing, known.missing)),
                     ("Changed since they were labelled", replaced),
@@ -116,7 +117,3 @@ class Catalogue:
 def _without(names: list[str], known: list[str]) -> list[str]:
     old = set(known)
     return [name for name in names if name not in old]
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -1,4 +1,4 @@
-"""Undoable changes to the landmarks themselves, and to the scale of images."""
+"""Undoable changes to the landmarks themselves."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count

@@ -2,10 +2,9 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-from ..labels import FaceAlignError
+from ..labels import FaceAlignError, Progress
 
 CREDIT = (
     "Face Research Lab London Set: DeBruine and Jones 2017, CC BY 4.0. "
@@ -18,7 +17,7 @@ URL = (
 CHECKSUMS = Path(__file__).with_suffix(".txt")
 
 
-def copy_london(progress: Callable[[int, int], None] | None = None) -> Path:
+def copy_london(progress: Progress | None = None) -> Path:
     """A fresh, unlabelled copy in a temporary folder. Each file is downloaded only once.
 
     The set's own landmarks go in the subfolder `templates`, ready to be imported.

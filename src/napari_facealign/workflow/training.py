@@ -10,10 +10,8 @@ import numpy as np
 
 from .. import engine
 from ..images import ImageError, Pixels
-from ..labels import FaceAlignError, State
+from ..labels import FaceAlignError, Progress, State
 from ..project import ImageKey, Project, Record
-
-Progress = Callable[[int, int], object]
 
 # So few labels are quickly learned afresh, which wins back the crops that a saved model lacks.
 _FEW = 30

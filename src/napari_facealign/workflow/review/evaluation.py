@@ -9,9 +9,8 @@ import numpy as np
 
 from ... import engine
 from ...images import Pixels
-from ...labels import FaceAlignError, Points
+from ...labels import FaceAlignError, Points, Progress
 from ...project import ImageKey, Project, Record
-from ..training import Progress
 from .folds import Examiner, Split, finished, size_of, split
 
 TOLERANCE = 0.05  # of the object's size

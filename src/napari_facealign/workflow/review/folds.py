@@ -12,9 +12,9 @@ from ... import engine
 from ...engine.memory import MOST_SHAPES
 from ...engine.shape.pose import POINT_SIZE
 from ...images import ImageError, Pixels, natural_key
-from ...labels import FaceAlignError, Points
+from ...labels import FaceAlignError, Points, Progress
 from ...project import Project, Record
-from ..training import Learner, Progress
+from ..training import Learner
 
 FOLDS = 5
 

@@ -15,9 +15,8 @@ from ... import engine
 from ...engine.runtime import Array, serial_blas
 from ...engine.shape import fit_pose, to_complex
 from ...images import Pixels
-from ...labels import FaceAlignError, Points
+from ...labels import FaceAlignError, Points, Progress
 from ...project import Project, Record
-from ..training import Progress
 from .folds import FOLDS, Examiner, finished, size_of, split
 
 FEWEST_LABELS = 8  # to tell what is usual

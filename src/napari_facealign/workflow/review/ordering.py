@@ -10,9 +10,9 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 from ...images import Pixels
-from ...labels import Points
+from ...labels import Points, Progress
 from ...project import ImageKey, Stage, Summary
-from .waiting import UNTOUCHED, Progress, Read, proposals, readable
+from .waiting import UNTOUCHED, Read, proposals, readable
 
 if TYPE_CHECKING:
     from ...engine import Model

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ...labels import FaceAlignError
+from ...labels import FaceAlignError, Progress
 from ...project import ImageKey, Project, Record, Stage, Summary
 from ..session import Session
-from .waiting import UNTOUCHED, Progress, proposals
+from .waiting import UNTOUCHED, proposals
 
 if TYPE_CHECKING:
     from ...engine import Model

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from ...formats.source import Source
@@ -38,7 +38,7 @@ def by_pattern(images: Iterable[str], pattern: str) -> dict[str, str]:
     return found
 
 
-def by_table(images: Iterable[str], path: Path) -> tuple[dict[str, str], list[str]]:
+def by_table(images: Collection[str], path: Path) -> tuple[dict[str, str], list[str]]:
     """The subjects in a table's columns image and subject, and its rows that fit no image."""
     try:
         written = _read_table(path)

@@ -9,6 +9,7 @@ import numpy as np
 from ...formats.staging import staged
 from ...formats.table import write_cell
 from ...labels import Points, State
+from ..wording import some
 from .agreement import Agreement
 from .evaluation import Evaluation
 
@@ -106,11 +107,10 @@ def blind_figures(result: Agreement, names: Sequence[str]) -> Figures:
 def blind_notes(result: Agreement, names: Sequence[str]) -> list[str]:
     low, high = result.ratio_interval
     biased = [names[index] for index in np.flatnonzero(result.biased).tolist()]
-    more = f" and {len(biased) - 5} more" * (len(biased) > 5)
     notes = [
         f"On {result.pairs} pairs, the labels have {result.overall_ratio:.2f} of the blind ones' "
         f"shape variance (95%: {low:.2f} to {high:.2f}).",
         f"Repeatability is {result.overall_repeatability:.2f}.",
-        f"Biased: {', '.join(biased[:5])}{more}." if biased else "No bias stands out from chance.",
+        f"Biased: {some(biased)}." if biased else "No bias stands out from chance.",
     ]
     return notes + ["So few pairs can show only a large effect."] * (result.pairs < _FEW_PAIRS)

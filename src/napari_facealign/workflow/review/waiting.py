@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...images import ImageError, Pixels
+from ...labels import Progress
 from ...project import ImageKey, Record, Stage
 from ..proposing import propose
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 UNTOUCHED = (Stage.EMPTY, Stage.PROPOSED)
 
 Read = Callable[[ImageKey], Pixels]
-Progress = Callable[[int, int], object]
 
 
 def readable(
