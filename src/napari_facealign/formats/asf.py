@@ -1,28 +1,29 @@
 """The AAM shape files of the IMM databases, in fractions of the image's size."""
 
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from ..labels import FaceAlignError, Labels, Schema
 from ..labels.schema import Pairs
 from .collector import Collector
-from .common import create, fractions, one_line, within
+from .common import create, fractions, limited, one_line, within
 from .numerals import numbers, spell_points, whole
 from .source import Source
 
 
 def read(source: Source, found: Collector) -> None:
-    lines = [line for _, line in source.lines()]
-    if not lines or not lines[0].isdecimal():
+    lines = (line for _, line in source.lines())
+    if not (first := next(lines, "")).isdecimal():
         raise FaceAlignError("it is not an ASF shape file: it does not start with a count.")
-    count = whole(lines[0], "count of points")
-    rows = [line.split() for line in lines[1 : count + 1]]
+    count = limited(whole(first, "count of points"))
+    rows = [line.split() for line in islice(lines, count)]
     if len(rows) < count or any(len(row) < 7 for row in rows):
         raise FaceAlignError(f"it announces {count} points, but lacks seven values for each.")
     if count > found.declared_count():
         links = ((slot, whole(row[6], "point number")) for slot, row in enumerate(rows))
         found.declare(Schema(Schema.numbered(count).landmarks, within(links, count)))
-    host = lines[count + 1] if len(lines) > count + 1 else ""
+    host = next(lines, "")
     found.add(host, fractions(numbers([cell for row in rows for cell in row[2:4]]).reshape(-1, 2)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..labels import MAX_LANDMARKS, Axes, FaceAlignError, Instance, Labels, Schema, State
-from .common import is_numbered
+from .common import is_numbered, limited
 
 MAX_POINTS = 50_000_000
 MAX_COORDINATE = 1e12
@@ -64,8 +64,7 @@ class Collector:
             raise FaceAlignError("it holds 3D points; only 2D can be read.")
         if xy.size and (xy.ndim != 2 or xy.shape[1] != 2):
             raise FaceAlignError("a point does not have two coordinates.")
-        if len(xy) > MAX_LANDMARKS:
-            raise FaceAlignError(f"{len(xy)} landmarks is past the limit of {MAX_LANDMARKS}.")
+        limited(len(xy))
         if not isinstance(image, str):
             raise FaceAlignError("an image's name is not text.")
         xy = xy if xy.size else np.empty((0, 2))

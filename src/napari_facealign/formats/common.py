@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels import FaceAlignError, Instance, Labels, Points, Schema, State
+from ..labels import MAX_LANDMARKS, FaceAlignError, Instance, Labels, Points, Schema, State
 
 OURS = "napari-facealign"  # marks what we add to a file where its format leaves room
 
@@ -76,6 +76,13 @@ def visibility(instance: Instance) -> NDArray[np.int_]:
 
 def occluded_states(occluded: Any) -> NDArray[np.uint8]:
     return np.where(occluded, _OCCLUDED, _PLACED)
+
+
+def limited(count: int) -> int:
+    """A count of landmarks. Readers check it early, so that a huge file is refused at once."""
+    if count > MAX_LANDMARKS:
+        raise FaceAlignError(f"it is past the limit of {MAX_LANDMARKS} landmarks.")
+    return count
 
 
 def fractions(points: Points) -> Points:

@@ -11,7 +11,16 @@ import numpy as np
 
 from ..labels import Labels, Schema
 from .collector import Collector
-from .common import OURS, box_of, by_image, create, schema_from_json, schema_to_json, xml_text
+from .common import (
+    OURS,
+    box_of,
+    by_image,
+    create,
+    limited,
+    schema_from_json,
+    schema_to_json,
+    xml_text,
+)
 from .numerals import number, numbers
 from .source import Source
 
@@ -35,6 +44,7 @@ def read(source: Source, found: Collector) -> None:
 
 def _add(image: str, box: Element, original: dict[str, str], found: Collector) -> None:
     parts = [part.attrib for part in box.findall("part")]
+    limited(len(parts))
     names = list(map(itemgetter("name"), parts))
     points = numbers(list(chain.from_iterable(map(itemgetter("x", "y"), parts)))).reshape(-1, 2)
     points[points == _NOT_PRESENT] = math.nan

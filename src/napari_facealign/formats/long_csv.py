@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..labels import Axes, FaceAlignError, Instance, Labels, Points, Schema, State
+from ..labels import MAX_LANDMARKS, Axes, FaceAlignError, Instance, Labels, Points, Schema, State
 from .collector import Collector
 from .columns import (
     STATE_NAMES,
@@ -19,7 +19,7 @@ from .columns import (
     read_states,
     refuse_depth,
 )
-from .common import create, numbered
+from .common import create, limited, numbered
 from .numerals import spell
 from .source import Source
 from .table import Columns, Table, column, extend, read_names, runs, write_cell
@@ -65,6 +65,8 @@ def read(source: Source, found: Collector) -> None:
     # The rows of one instance need not be next to each other.
     pieces: dict[tuple[str, int, str, int], list[Any]] = defaultdict(list)
     for first, cells in _runs(table, keys):
+        if len(cells[0]) > MAX_LANDMARKS:
+            limited(len(cells[0] if landmark is None else set(cells[landmark])))
         points = table.numbers(cells[axes["x"]] + cells[axes["y"]]).reshape(2, -1).T
         if state is None:
             states = np.full(len(points), int(State.PLACED), np.uint8)

@@ -1,11 +1,12 @@
 """iBUG's point files, which count pixels from 1."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
-from ..labels import FaceAlignError, Labels
+from ..labels import MAX_LANDMARKS, FaceAlignError, Labels
 from .collector import Collector
-from .common import create
+from .common import create, limited
 from .numerals import point_lines, spell_points, whole
 from .source import Source
 
@@ -15,7 +16,7 @@ HEADER = re.compile(r"n_points[ \t]*[: \t]")
 def read(source: Source, found: Collector) -> None:
     count, origin = None, 1
     lines: list[tuple[int, str]] = []
-    for number, line in source.lines():
+    for number, line in islice(source.lines(), 2 * MAX_LANDMARKS):
         if line[0].isdigit() and not line.isdecimal():
             lines.append((number, line))
         elif HEADER.match(lower := line.lower()):
@@ -29,7 +30,7 @@ def read(source: Source, found: Collector) -> None:
         elif line != "{" and not lower.startswith(("version", "image_size", "//")):
             lines.append((number, line))
     points = point_lines(lines)
-    if count not in (None, len(points)):
+    if count not in (None, limited(len(points))):
         raise FaceAlignError(f"it announces {count} points, but holds {len(points)}.")
     found.add("", points - origin)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..images import is_image
 from ..labels import FaceAlignError, Labels, Points
 from .collector import MAX_COORDINATE, Collector
-from .common import create, numbered, one_line
+from .common import create, limited, numbered, one_line
 from .numerals import number, point_lines, spell_points, whole
 from .source import Source
 
@@ -50,15 +50,20 @@ def _fields(source: Source) -> Iterator[Field]:
             yield field
             key, _, value = line[1].partition("=")
             field = (line[0], key.strip().upper(), value.strip(" \t,;"), [])
+            if field[1] == "LM":
+                limited(_count(field))
         else:
             field[3].append(line)
     yield field
 
 
+def _count(field: Field) -> int:
+    return whole(field[2].split()[0] if field[2] else "", "count of points")
+
+
 def _points(field: Field) -> Points:
-    line, key, value, lines = field
-    count = whole(value.split()[0] if value else "", "count of points")
-    points = point_lines(lines)
+    line, key, _, lines = field
+    count, points = _count(field), point_lines(lines)
     if len(points) != count:
         raise FaceAlignError(f"line {line} says {key}={count}, but {len(points)} points follow.")
     return points

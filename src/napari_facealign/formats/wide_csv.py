@@ -9,7 +9,7 @@ import numpy as np
 from ..labels import Axes, FaceAlignError, Labels, Schema
 from .collector import Collector
 from .columns import Keys, complete, coordinate_columns, refuse_depth
-from .common import create, numbered
+from .common import create, limited, numbered
 from .long_csv import detail_columns
 from .numerals import spell
 from .source import Source
@@ -41,7 +41,7 @@ def read(source: Source, found: Collector) -> None:
         raise FaceAlignError("it has no header with x and y columns.")
     named = {name: axes for name, axes in coordinate_columns(table.header).items() if name}
     pairs = complete(named)
-    if not pairs:
+    if not limited(len(pairs)):
         raise FaceAlignError("it has one x and one y column, so its format is csv.")
     for name in named.keys() - pairs.keys():
         if "z" not in named[name]:

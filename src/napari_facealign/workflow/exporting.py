@@ -92,6 +92,6 @@ def _write_provenance(labels: Labels, path: Path) -> None:
             accepted = when.isoformat(timespec="seconds") if when else None
             history = (record.model_version, record.annotator, accepted, record.origin)
             start = f"{write_cell(record.image)},{record.frame},{number},"
-            end = "".join(f",{write_cell(text or '')}" for text in history) + "\n"
+            end = "".join(f",{write_cell(str(text or ''))}" for text in history) + "\n"
             rows = zip(names, states, cells[::3], cells[1::3], cells[2::3], strict=True)
             file.writelines(start + ",".join(row) + end for row in rows)
