@@ -103,3 +103,15 @@ def test_a_seed_model_serves_from_the_start_and_is_built_on(label_faces, faces):
 def test_training_with_no_labels_says_what_to_do(faces):
     with Project(faces.folder) as project, pytest.raises(FaceAlignError, match="Label or import"):
         train_project(project)
+
+
+def test_labels_are_learned_once_their_files_are_back_or_renamed(label_faces, faces, tmp_path):
+    label_faces(1, 2, 3)
+    away = (faces.folder / "face_02.jpg").rename(tmp_path / "away.jpg")
+    (faces.folder / "face_03.jpg").rename(faces.folder / "renamed.jpg")
+    with Project(faces.folder) as project:
+        learner = Learner(project)
+        assert learner.step() and not learner.step() and len(learner.model.ids) == 1
+        away.rename(faces.folder / "face_02.jpg")
+        project.scan()
+        assert learner.step() and len(learner.model.ids) == 3

@@ -122,8 +122,8 @@ def _is_sound(file: Path) -> bool:
 
 def _copy(file: Path, project: int) -> None:
     folder = side_folder(file) / "backups"
-    for level in (folder.parent, folder):  # but never a parent that has vanished
-        level.mkdir(exist_ok=True)
+    file.stat()  # nothing is made where a share has gone
+    folder.mkdir(parents=True, exist_ok=True)
     backup = folder / f"{datetime.now(UTC):{_TIME}}Z-{project}.backup"
     partial = backup.with_suffix(".partial")
     try:

@@ -75,7 +75,8 @@ class ProjectBase:
     def model_path(self) -> Path:
         """Where the project's model is cached."""
         with suppress(OSError):  # saving the model there will say what is wrong
-            side_folder(self.path).mkdir(exist_ok=True)
+            if self.path.exists():  # or the share has gone, and this is its empty mount point
+                side_folder(self.path).mkdir(exist_ok=True)
         return side_folder(self.path) / MODEL_NAME
 
     # Settings

@@ -47,7 +47,7 @@ def _serve(path: str, requests: SimpleQueue[int], outgoing: TextIO) -> None:
     learner = Learner(Project(path, create=False))
     learner.resume()
     tell(model=learner.model is not None)
-    catch_up, told = CatchUp(learner, tell), 0
+    catch_up, told = CatchUp(learner, tell), set[str]()
     while True:
         request = requests.get()
         while not requests.empty():
@@ -58,9 +58,9 @@ def _serve(path: str, requests: SimpleQueue[int], outgoing: TextIO) -> None:
                     tell(model=learner.model is not None)
             except FaceAlignError as error:
                 tell(problem=f"The model could not learn. {error}")
-            if causes := list(learner.unreadable.values())[told:]:
+            if causes := [cause for cause in learner.unreadable.values() if cause not in told]:
                 tell(problem=f"The model left out {len(causes)} labelled image(s). {causes[0]}")
-                told += len(causes)
+                told.update(causes)
             tell(answered=request)
 
 

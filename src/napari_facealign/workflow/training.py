@@ -1,7 +1,7 @@
 """Bring a model up to date with a project's labels."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -61,7 +61,7 @@ class Learner:
         self._progress = progress
         self._method = self._chosen_method()
         self._has_crops = False
-        self._left_out: set[str] = set()
+        self._left_out: dict[str, object] = {}  # by name, with how its file looked then
 
     def resume(self) -> None:
         """Start from the saved model. One that is absent or damaged is simply rebuilt."""
@@ -75,6 +75,7 @@ class Learner:
     def step(self) -> bool:
         """Learn a batch of what is new and save the model. False if there was nothing to do."""
         self.project.refresh()
+        self._reconsider()
         wanted = [name for name in self.wanted() if name not in self._left_out]
         model, method, seed = self.model, self._chosen_method(), self._seed()
         inherited = set(seed.ids if seed else ())
@@ -104,13 +105,14 @@ class Learner:
         self, names: Sequence[str], model: engine.Model | None, method: str | None
     ) -> engine.Model | None:
         """`model` with these instances added, or a new model if it is None."""
-        by_id = {int(name.partition(":")[0]): name for name in names}
-        records = {by_id[r.id]: r for r in self.project.records(by_id) if r.id is not None}
+        records = self._records(names)
         for record in records.values():
             if not (path := self.project.folder / record.image).is_file():
                 self.unreadable[record.key] = f"{path} is missing."
         while True:
-            self._left_out.update(n for n, r in records.items() if r.key in self.unreadable)
+            for name, record in records.items():
+                if record.key in self.unreadable:
+                    self._left_out[name] = self._look_at(record)
             records = {n: r for n, r in records.items() if n not in self._left_out}
             if not records:
                 return model
@@ -128,6 +130,23 @@ class Learner:
                     placed=placed,
                     ids=ids,
                 )
+
+    def _records(self, names: Iterable[str]) -> dict[str, Record]:
+        by_id = {int(name.partition(":")[0]): name for name in names}
+        return {by_id[r.id]: r for r in self.project.records(by_id) if r.id is not None}
+
+    def _reconsider(self) -> None:
+        """Try again with the files that have come back, been mended or been renamed since."""
+        for name, record in self._records(self._left_out).items():
+            if self._left_out[name] != self._look_at(record):
+                del self._left_out[name]
+                self.unreadable.pop(record.key, None)
+
+    def _look_at(self, record: Record) -> object:
+        with suppress(OSError):
+            status = (self.project.folder / record.image).stat()
+            return status.st_size, status.st_mtime_ns
+        return None
 
     def _seed(self) -> engine.Model | None:
         """The model from elsewhere that `predict` started this project with, while it fits."""
