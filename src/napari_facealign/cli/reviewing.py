@@ -85,7 +85,7 @@ def subjects(
     folder: Folder,
     pattern: Annotated[
         str | None,
-        typer.Option(metavar="P", help="Take them from the names: '{subject}-*' or '{subject}/*'."),
+        typer.Option(metavar="P", help='Take them from the names: "{subject}-*" or "{subject}/*".'),
     ] = None,
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A CSV with the columns image and subject.")

@@ -177,7 +177,7 @@ class Project(ProjectBase):
 
     def labels(self, *, include_proposals: bool = False) -> Labels:
         """What there is to export. Proposed points count as missing unless asked for."""
-        labels = Labels(self.schema)
+        labels = Labels(self.schema, folder=self.folder)
         for record in self.records(self._ordered_ids("NOT skipped")):
             record.source = None
             if not include_proposals:

@@ -38,7 +38,6 @@ def export_project(
         if chosen.needs_sizes:
             headers.read_ahead(find_images(project.folder), sizes=True, identities=False)
         labels = project.labels(include_proposals=include_proposals)
-        labels.folder = project.folder
         if chosen.needs_sizes:
             infos = {one.image: headers.get(one.image) for one in labels.instances}
             labels.sizes = {name: (info.width, info.height) for name, info in infos.items() if info}
