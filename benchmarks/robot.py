@@ -31,7 +31,7 @@ class Robot:
     @property
     def busy(self) -> bool:
         """Whether anything but training is under way."""
-        from napari_facealign.plugin.review.job import Job
+        from napari_facealign.plugin.job import Job
 
         if self.dock.loader.busy or self.bench.busy or not self.bench.canvas.up_to_date:
             return True

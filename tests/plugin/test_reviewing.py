@@ -7,7 +7,7 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QFileDialog
 
 from napari_facealign.labels import State
-from napari_facealign.plugin.review.job import Job
+from napari_facealign.plugin.job import Job
 from napari_facealign.plugin.review.tiles import Style, draw_tile
 from napari_facealign.project import ImageKey, Project, Record, Stage
 from napari_facealign.workflow.picture import Picture

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from napari import Viewer
 from psygnal import Signal
 
-from ..labels import FaceAlignError, Points
+from ..labels import FaceAlignError, Points, Progress
 from ..workflow.editor import Editor
 from ..workflow.session import Session
 from ..workflow.templates import Template
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from .dock import Dock
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
 
 
 @dataclass

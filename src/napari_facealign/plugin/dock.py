@@ -150,6 +150,7 @@ class Dock(QWidget):
         self.folds = {title: Fold(bench, title) for title in PANELS if bench.is_open}
         stack(body := QWidget(), *self.folds.values() or [StartPanel(bench)]).addStretch()
         top = self.loop or label(_WELCOME)
+        bench.gestures.unhover()
         self._layout.replaceWidget(self._top, top)
         self._top.hide()
         self._top.deleteLater()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari import Viewer
+from psygnal import Signal
 from qtpy.QtWidgets import QApplication
 
 from ..labels import Points
@@ -22,6 +23,8 @@ _PAN_SLACK = 5
 
 
 class Gestures:
+    hover_changed = Signal()
+
     def __init__(self, bench: "Bench") -> None:
         self.hovered: tuple[int, int] | None = None  # instance and landmark
         self._bench = bench
@@ -44,8 +47,16 @@ class Gestures:
         callbacks[:0] = self._double_clicks
 
     def unhover(self) -> None:
-        self.hovered = None
-        self._bench.loupe.hide()
+        self._point_at(None)
+
+    def _point_at(self, hit: tuple[int, int] | None) -> None:
+        if hit is None:
+            self._bench.loupe.hide()
+        else:
+            self._bench.loupe.name(self._bench.session.schema.landmarks[hit[1]])
+        if hit != self.hovered:
+            self.hovered = hit
+            self.hover_changed.emit()
 
     def _pick(self, xy: Points) -> tuple[int, int] | None:
         bench = self._bench
@@ -60,14 +71,8 @@ class Gestures:
             canvas.mousePressEvent(event.native)  # Qt sent this in place of the second press
 
     def _hover(self, viewer: Viewer, event: Any) -> None:
-        bench = self._bench
-        if not bench.canvas.in_use or event.is_dragging:
-            return
-        self.hovered = self._pick(from_napari(event.position))
-        if self.hovered is None:
-            bench.loupe.hide()
-        else:
-            bench.loupe.name(bench.session.schema.landmarks[self.hovered[1]])
+        if self._bench.canvas.in_use and not event.is_dragging:
+            self._point_at(self._pick(from_napari(event.position)))
 
     def _press(self, viewer: Viewer, event: Any) -> Iterator[None]:
         bench = self._bench

@@ -230,11 +230,11 @@ class Editor(Selection):
             if replaced and page.details is not None:  # the points now describe another picture
                 records = [record.accepted(annotator) for record in records]
                 page.details = page.details._replace(replaced=False)
-            done = tuple(edits.accepted(record, annotator, seconds) for record in records)
+            records = [edits.accepted(record, annotator, seconds) for record in records]
             page.guides = {}
-            self.session.commit(Content(done))
+            self.session.commit(Content(tuple(records)))
         if records[0].states.any():
-            self.session.last_shape = records[0].points
+            self.session.last_label = records[0]
         self.session.move_on()
 
     def toggle_skipped(self) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from psygnal import Signal
 
 from ..labels import Points, Schema
-from ..project import ImageKey, Project, Summary
+from ..project import ImageKey, Project, Record, Summary
 from .catalogue import Catalogue
 from .history import History, PageEdit, ProjectEdit, Step
 from .pages import Content, Page, Pages
@@ -40,7 +40,7 @@ class Session:
         self.settings: dict[str, Any] = {name: self.project.setting(name) for name in _SETTINGS}
         self.key: ImageKey | None = None
         self.page: Page | None = None  # of `key`, once it is ready
-        self.last_shape: Points | None = None
+        self.last_label: Record | None = None  # the instance that was accepted last
         self.history = History()
         self.saver = Saver(self.project, self.say)
         self.catalogue = Catalogue(self.project, self.saver.worker, self.say)
@@ -61,6 +61,10 @@ class Session:
     @property
     def worklist(self) -> Worklist:
         return self.catalogue.worklist
+
+    @property
+    def last_shape(self) -> Points | None:
+        return None if self.last_label is None else self.last_label.confirmed_points
 
     @property
     def model(self) -> "Model | None":
@@ -230,14 +234,14 @@ class Session:
         self._changing += 1
         self.page = None
 
-        def read() -> tuple[Schema, Points | None]:
+        def read() -> tuple[Schema, Record | None]:
             self.project.refresh()
             latest = self.project.records(list(self.project.label_stamps())[-1:])
-            return self.project.schema, next((r.confirmed_points for r in latest), None)
+            return self.project.schema, next(latest, None)
 
-        def arrived(stock: tuple[Schema, Points | None]) -> None:
+        def arrived(stock: tuple[Schema, Record | None]) -> None:
             self._changing -= 1
-            self.last_shape = stock[1]
+            self.last_label = stock[1]
             if stock[0] != self.schema:
                 self.schema = stock[0]
                 self.landmarks_changed.emit()

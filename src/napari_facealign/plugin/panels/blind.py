@@ -21,8 +21,8 @@ from ...labels import State
 from ...workflow.picture import Picture
 from ...workflow.review import agreement, blind, tables
 from ..bench import Bench
+from ..job import Job
 from ..review.blind_desk import BlindDesk
-from ..review.job import Job
 from ..review.tiles import Style, Tile, draw_tile
 from ..widgets import button, command_button, label, row, stack
 from . import BLIND

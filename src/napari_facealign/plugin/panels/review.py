@@ -13,7 +13,7 @@ from ...workflow.review.label_check import LabelCheck, Suspect, check_labels
 from ...workflow.review.plot import drags_plot
 from ...workflow.review.sheet import Sheet, gather
 from ..bench import Bench
-from ..review.job import Job
+from ..job import Job
 from ..review.sheet import ContactSheet
 from ..widgets import button, command_button, key_of, label, row, stack
 

@@ -21,10 +21,10 @@ from ...workflow.picture import Picture
 from ...workflow.review.blind import Attempt, BlindCheck
 from ..bench import Bench
 from ..commands import COMMANDS
+from ..job import Job
 from ..overlay import LOOKS
 from ..widgets import button, key_of, label, row, stack
 from .blind_canvas import BlindCanvas
-from .job import Job
 from .tiles import Tile
 
 

@@ -10,8 +10,8 @@ from ...project import ImageKey
 from ...workflow.review.ordering import Order, suggest
 from ...workflow.review.waiting import UNTOUCHED
 from ..bench import Bench
+from ..job import Job
 from ..widgets import key_of, stack
-from .job import Job
 
 _NO_MODEL = "The list will be sorted once there is a model."
 _RUNNING_OUT = 2  # ranked images still to do

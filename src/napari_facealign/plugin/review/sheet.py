@@ -19,15 +19,15 @@ from qtpy.QtGui import (  # type: ignore[attr-defined]
 from qtpy.QtWidgets import QDialog, QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from ...images import ImageError
-from ...labels import State
+from ...labels import Progress, State
 from ...project import ImageKey, Record
 from ...workflow.picture import Picture
 from ...workflow.review.sheet import Sheet, accept_many
 from ...workflow.review.waiting import UNTOUCHED
-from ..bench import Bench, Progress
+from ..bench import Bench
+from ..job import Job
 from ..overlay import LOOKS
 from ..widgets import button, label, row, stack
-from .job import Job
 from .tiles import Style, as_usually_turned, draw_tile
 
 COLUMNS, ROWS = 6, 3

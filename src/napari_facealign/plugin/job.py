@@ -8,10 +8,10 @@ from typing import TypeVar
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QProgressBar, QWidget
 
-from ...labels import FaceAlignError
-from ...workflow.worker import Worker
-from ..bench import Bench, Progress
-from ..widgets import button, row, stack
+from ..labels import FaceAlignError, Progress
+from ..workflow.worker import Worker
+from .bench import Bench
+from .widgets import button, row, stack
 
 T = TypeVar("T")
 
