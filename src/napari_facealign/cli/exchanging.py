@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from .arguments import Folder
+from .collecting import long_lived
 from .progress import progress_bar
 
 FormatName = Annotated[
@@ -59,7 +60,7 @@ def import_labels(
         with Project(folder, create=False) as project:
             typer.echo("\n".join(undo_import(project)))
         return
-    with progress_bar("Importing") as progress:
+    with long_lived(), progress_bar("Importing") as progress:
         images = locate(folder)[0]
         plan = plan_import(
             images, files, format, category=category, as_proposals=as_proposals, progress=progress
@@ -92,7 +93,7 @@ def export_labels(
     from ..workflow.exporting import export_project
     from ..workflow.wording import listed
 
-    with Project(folder, create=False) as project, progress_bar("Exporting") as progress:
+    with long_lived(), Project(folder, create=False) as project, progress_bar("Exporting") as bar:
         changed = project.scan().replaced
         report = export_project(
             project,
@@ -101,7 +102,7 @@ def export_labels(
             include_proposals=include_proposals,
             provenance=provenance,
             overwrite=overwrite,
-            progress=progress,
+            progress=bar,
         )
     report += listed("Check these: the image changed after it was labelled", changed)
     typer.echo("\n".join(report))
