@@ -1,24 +1,41 @@
 """Install the committed package as users do, and run it from outside the checkout.
 
-python benchmarks/install.py {wheel,git} {PySide6,PyQt6}
+python benchmarks/install.py PYTHON...
 
-It makes a new environment with the Python that runs it, uses the command line on the sample, and
-opens the demo. On Linux with no screen, run it under xvfb-run.
+For each Python it makes four new environments: from a wheel and from a git URL, with PySide6 and
+with PyQt6. In each it uses the command line on the sample, and opens the demo. The installed
+folders are made read-only, which shows that the kernels are then cached elsewhere. It needs uv
+and, on Linux with no screen, xvfb-run.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+BINDINGS = {"PySide6": "napari-facealign[qt]", "PyQt6": "napari[pyqt6]"}
 
 COPY_SAMPLE = """
 import shutil
 from napari_facealign.workflow.sample import sample_folder
 assert "site-packages" in sample_folder().parts
 shutil.copytree(sample_folder(), "faces")
+"""
+
+KERNELS_ARE_CACHED = """
+import napari_facealign as fa
+from napari_facealign.engine.asm.maps import gaussian as any_kernel
+from napari_facealign.images import read_image
+from numba.core import event
+
+with event.install_recorder("numba:run_pass") as compiling:
+    fa.load_model("model.npz").align(read_image("faces/face_01.jpg"))
+assert not compiling.buffer
+print("kernels are cached in", any_kernel.stats.cache_path)
 """
 
 # The real command, with a watcher that closes the window once the first image is shown.
@@ -30,7 +47,7 @@ from napari_facealign.cli import main
 def watch():
     viewer = napari.current_viewer()
     (dock,) = viewer.window.dock_widgets.values()
-    session = dock.bench.session
+    session = dock.bench.session if dock.bench.is_open else None
     if session is None or session.page is None or session.trainer.starting:
         QTimer.singleShot(200, watch)
     else:
@@ -43,32 +60,45 @@ main(["demo"])
 """
 
 
-def main(source, binding, work):
-    def run(program, *arguments):
-        subprocess.run([program, *arguments], cwd=work, check=True, timeout=1200)
-
-    run(sys.executable, "-m", "venv", "env")
-    programs = work / "env" / ("Scripts" if os.name == "nt" else "bin")
+def try_install(base_python, url, qt, work):
+    """Each takes the same path, so that they share the kernels."""
+    environment, here = work / "env", Path(tempfile.mkdtemp(dir=work))
+    programs = environment / ("Scripts" if os.name == "nt" else "bin")
     python, facealign = programs / "python", programs / "facealign"
-    url = f"git+{CHECKOUT.as_uri()}"
-    if source == "wheel":
-        run(python, "-m", "pip", "wheel", "--quiet", "--no-deps", url)
-        url = next(work.glob("*.whl")).as_uri()
-    run(python, "-m", "pip", "install", "--quiet", url)
-    qt = {"PySide6": "napari-facealign[qt]", "PyQt6": "napari[pyqt6]"}[binding]
-    run(python, "-m", "pip", "install", "--quiet", qt)
+    subprocess.run(["uv", "venv", "--quiet", "--python", base_python, environment], check=True)
+    for requirement in (url, qt):
+        subprocess.run(["uv", "pip", "install", "-q", "--python", python, requirement], check=True)
+
+    def run(*command):
+        scratch = {"XDG_CACHE_HOME": str(work / "cache"), "TMPDIR": str(here)}
+        subprocess.run(command, cwd=here, env=os.environ | scratch, check=True, timeout=1200)
 
     run(python, "-c", COPY_SAMPLE)
+    folders = list(next(environment.rglob("napari_facealign")).glob("**/"))
+    for folder in folders:
+        folder.chmod(0o555)
     run(facealign, "import", "faces", "faces/landmarks.csv")
     run(facealign, "train", "faces", "--output", "model.npz")
     run(facealign, "import", "faces", "--undo")
     run(facealign, "predict", "faces", "--model", "model.npz")
     run(facealign, "export", "faces", "proposals.csv", "--include-proposals")
     run(facealign, "status", "faces")
+    run(python, "-c", KERNELS_ARE_CACHED)
     run(python, "-c", DEMO)
-    print(f"Python {sys.version.split()[0]}, {source}, {binding}: all ran")
+    for folder in folders:
+        folder.chmod(0o755)
+    shutil.rmtree(environment)
+
+
+def main(pythons, work):
+    subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone := work / "clone"], check=True)
+    subprocess.run(["uv", "build", "--quiet", "--out-dir", work, clone], check=True)
+    urls = {"wheel": next(work.glob("*.whl")), "git URL": f"git+{clone.as_uri()}"}
+    for python, source, binding in product(pythons, urls, BINDINGS):
+        try_install(python, urls[source], BINDINGS[binding], work)
+        print(f"{python}, {source}, {binding}: all ran", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as work:
-        main(*sys.argv[1:], Path(work))
+        main(sys.argv[1:], Path(work))
