@@ -11,7 +11,6 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from napari_facealign.labels import State
-from napari_facealign.plugin import actions
 from napari_facealign.plugin.axes import from_napari
 from napari_facealign.plugin.commands import COMMANDS
 from napari_facealign.plugin.dock import Dock
@@ -190,7 +189,7 @@ def test_deleting_the_layers_loses_nothing_and_removing_the_dock_closes_up(click
         assert_allclose(project.load("face_01.jpg")[0].points[0], (65, 60), atol=0.5)
 
 
-def test_the_panels_edit_landmarks_list_images_and_set_the_scale(clicked, monkeypatch):
+def test_the_panels_edit_landmarks_list_images_and_set_the_scale(clicked):
     table = clicked.dock.unfold("Landmarks").table
     table.item(0, 0).setText("<b>tip</b>")
     clicked.settle()
@@ -220,11 +219,18 @@ def test_the_panels_edit_landmarks_list_images_and_set_the_scale(clicked, monkey
     QTest.mouseClick(images.view.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     assert clicked.session.key.image == "face_01.jpg"
 
-    answer = {"length": 25.0, "unit": "mm", "scope": "This image"}
-    monkeypatch.setattr(actions, "request_values", lambda *_, **__: answer)
     clicked.key("C")
+    clicked.click(np.array((120, 120)))
+    assert_allclose(drawn(clicked)[4:], [(120, 120)], atol=0.5)
+    clicked.session.go_to(ImageKey("face_02.jpg"))
+    assert clicked.bench.prompt is None
+    for key in "AC":
+        clicked.key(key)
     for end in ((70, 100), (170, 100)):
         clicked.click(np.array(end))
+    QTest.keyClicks(QApplication.activeModalWidget().focusWidget(), "25\r")
+    clicked.settle()
+    assert len(drawn(clicked)) == 4 and "mm" in clicked.dock.message.text()
     assert clicked.session.project.details("face_01.jpg").scale == pytest.approx(0.25, rel=0.01)
 
     for title in clicked.dock.folds:

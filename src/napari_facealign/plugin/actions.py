@@ -4,16 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from magicgui.widgets import request_values
 from qtpy.QtWidgets import QApplication
 
 from ..labels import FaceAlignError, Points, State
-from ..workflow import edits, geometry, landmark_edits, proposing, scale
+from ..workflow import edits, geometry, landmark_edits, proposing
 from ..workflow.editor import Editor
 from ..workflow.templates import TEMPLATES, Template
 from .bench import Bench, Prompt
-
-_SCOPES = ("This image", "All images in the list")
 
 
 def on_point(edit: Callable[[Editor], object]) -> Callable[[Bench], object]:
@@ -142,25 +139,3 @@ def respace(bench: Bench) -> None:
 def ask_pair(bench: Bench, purpose: str, then: Callable[[tuple[int, int]], object]) -> None:
     texts = [f"Click the {which} of two landmarks to {purpose}." for which in ("first", "second")]
     bench.ask(Prompt(texts, lambda pair: then((pair[0], pair[1])), on_points=True))
-
-
-def set_scale(bench: Bench) -> None:
-    session = bench.session
-
-    def clicked(ends: list[Points]) -> None:
-        answer = request_values(
-            {
-                "length": {"value": 1.0, "options": {"min": 1e-4, "max": 1e9, "step": 1e-4}},
-                "unit": {"value": "mm"},
-                "scope": {"value": _SCOPES[0], "label": "for", "options": {"choices": _SCOPES}},
-            },
-            title="Distance between the two clicks",
-            parent=bench.dock,
-        )
-        if answer and session.key is not None:
-            keys = [session.key] if answer["scope"] == _SCOPES[0] else session.worklist.shown
-            scale.set_scale(session, keys, np.array(ends), answer["length"], answer["unit"])
-
-    bench.ask(
-        Prompt([f"Click {end} end of a known length." for end in ("one", "the other")], clicked)
-    )

@@ -90,6 +90,7 @@ class Bench:
             self._opening, self._editor = None, Editor(session)
             session.problem.connect(self.say)
             session.opened.connect(self.gestures.unhover)
+            session.leaving.connect(self._drop_answers)
             self.canvas.attach(self._editor)
             self.switched.emit()
             if then is not None:
@@ -120,6 +121,11 @@ class Bench:
             self.close()
         finally:
             self.canvas.remove_layers()
+
+    def _drop_answers(self) -> None:
+        """Clicks on one image say nothing about another."""
+        if self.prompt is not None and self.prompt.answers:
+            self.ask(None)
 
     def _let_go(self) -> Editor | None:
         if (editor := self._editor) is not None:
@@ -158,6 +164,7 @@ class Bench:
     def ask(self, prompt: Prompt | None) -> None:
         """Start asking for clicks, or with None, stop."""
         self.prompt = prompt
+        self.canvas.mark(prompt.answers if prompt is not None and not prompt.on_points else [])
         self.restate()
 
     def restate(self) -> None:

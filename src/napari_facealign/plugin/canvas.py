@@ -12,6 +12,7 @@ from .axes import from_napari, to_napari
 from .backdrop import Backdrop
 from .overlay import Overlay
 
+_HELP = "Enter accepts; 1 to 9 open the panels"  # napari's own names keys that are now ours
 _TURN_MS = 20
 _MARGIN = 0.125  # around an object, as a fraction of its size
 
@@ -55,6 +56,7 @@ class Canvas:
     def attach(self, editor: Editor | None) -> None:
         self._editor, self._key = editor, None
         self.backdrop.forget()
+        self.overlay.marks = np.zeros((0, 2))
         if editor is not None:
             editor.session.opened.connect(self._outdated, unique=True)
             editor.session.edited.connect(self._outdated, unique=True)
@@ -111,6 +113,11 @@ class Canvas:
                 self.frame(on_object=True)
         self._framing = False
         self.overlay.draw(editor)
+
+    def mark(self, places: list[Points]) -> None:
+        if places or len(self.overlay.marks):
+            self.overlay.marks = np.reshape(places, (-1, 2))
+            self._outdated()
 
     def frame_next(self) -> None:
         """Frame the object when the page is next drawn."""
@@ -176,6 +183,6 @@ class Canvas:
             if not layer.visible:
                 layer.visible = True
             if not layer.locked:
-                layer.locked = True
+                layer.locked, layer.help = True, _HELP
                 layer.events.mode.connect(lambda event: setattr(event.source, "mode", "pan_zoom"))
         layers.selection.active = self.backdrop.layer  # its controls hold the contrast

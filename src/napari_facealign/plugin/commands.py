@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..workflow.editor import Editor
 from ..workflow.families import flip_family
-from . import actions, opening
+from . import actions, opening, scale
 from . import landmark_actions as landmarks
 from .actions import entering, in_panel, nudging, on_point, selecting
 from .bench import Bench
@@ -73,7 +73,7 @@ COMMANDS = {
     "Live refit": Command("L", "Switch whether proposed points follow your drags",
                           actions.toggle_follow),
     "Set scale": Command("C", "Click two ends of a known length to set the scale",
-                         actions.set_scale),
+                         scale.ask),
     "Add landmark": Command("N", "Click to add a landmark to the project", landmarks.add),
     "Rename landmark": Command("F2", "Rename the selected landmark", landmarks.rename),
     "Remove landmark": Command("Shift+N", "Remove the selected landmark from every image",

@@ -47,14 +47,15 @@ class Guide(QWidget):
             return
         editor, prompt = self._bench.editor, self._bench.prompt
         shape, schema = editor.session.last_shape, editor.session.schema
-        wanted = editor.selected if editor.next_to_place is None else editor.next_to_place
+        hovered = self._bench.gestures.hovered
+        candidates = (editor.next_to_place, hovered[1] if hovered else None, editor.selected)
+        wanted = next((landmark for landmark in candidates if landmark is not None), None)
         example, label = self._example, editor.session.last_label
-        if (hovered := self._bench.gestures.hovered) is not None:
-            wanted = hovered[1]
         if prompt is not None and prompt.guide is not None:
-            example = None
             template, landmarks = prompt.guide
-            shape, schema, wanted = template.points, template.schema, landmarks[len(prompt.answers)]
+            wanted = landmarks[len(prompt.answers)]
+            if shape is None or schema != template.schema or np.isnan(shape[wanted, 0]):
+                example, shape, schema = None, template.points, template.schema
         elif shape is None and editor.record is not None:
             shape = editor.record.points
         if shape is None or len(shape) != len(schema) or not np.isfinite(shape).any():

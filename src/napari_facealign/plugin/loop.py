@@ -55,7 +55,7 @@ class Loop(QWidget):
             return
         session = bench.session
         # A steady height keeps the buttons from moving under the mouse.
-        self.hint.setMinimumHeight(3 * self.hint.fontMetrics().lineSpacing())
+        self.hint.setMinimumHeight(3 * self.hint.fontMetrics().lineSpacing() + 4)
         self.heading.setText(hints.heading(session))
         self.hint.setText(hints.hint(bench))
         self.selection.setText(hints.selection(bench) or " ")

@@ -40,6 +40,7 @@ class Overlay:
     def __init__(self, viewer: Viewer) -> None:
         self.points: PointsLayer | None = None
         self.edges: Vectors | None = None
+        self.marks = np.zeros((0, 2))  # where the user has clicked, of the clicks asked for
         self._viewer = viewer
         self._style = b""
         self._screen_sizes = np.zeros(0)
@@ -85,10 +86,16 @@ class Overlay:
         instance, landmark = np.indices(shapes.shape[:2]).reshape(2, -1)
         active = instance == current
         selected = active & (landmark == chosen)
-        shown = np.isfinite(shapes[..., 0]).ravel()
+        places = np.concatenate([shapes.reshape(-1, 2), self.marks])
+        extra = (0, len(self.marks))
+        states = np.pad(states, extra, constant_values=State.PLACED)
+        active, selected = (
+            np.pad(mask, extra, constant_values=True) for mask in (active, selected)
+        )
+        shown = np.isfinite(places[:, 0])
         layer = self.points
         assert layer is not None
-        data = to_napari(shapes.reshape(-1, 2)[shown])
+        data = to_napari(places[shown])
         if data.shape != layer.data.shape:
             layer.data = data
         style = np.array([states, active, selected], np.uint8)[:, shown].tobytes()

@@ -27,8 +27,8 @@ def with_own_scale(project: Project, key: ImageKey, details: ImageDetails) -> Im
 
 def set_scale(
     session: "Session", keys: Sequence[ImageKey], ends: Points, length: float, unit: str
-) -> None:
-    """Say that the two `ends`, in pixels, are `length` apart in each of these images."""
+) -> float:
+    """Say that the two `ends` are `length` apart in these images, and return a pixel's size."""
     pixels = float(np.linalg.norm(ends[1] - ends[0]))
     if not pixels:
         raise FaceAlignError("Click two different places to set the scale.")
@@ -46,3 +46,4 @@ def set_scale(
             project.set_details(group, scale=scale, unit=old_unit)
 
     session.perform(do, undo)
+    return length / pixels

@@ -34,7 +34,7 @@ class AugmentPanel(QWidget):
         self._stale = True
         self._shapes: tuple[object, Reshaper | None] = (None, None)
         self.views = [QLabel() for _ in range(_COLUMNS * _ROWS)]
-        self.hint = label("Accept an image to see copies of it.")
+        self.hint = label("Drawing copies…")
         grid = QGridLayout(preview := QWidget())
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(2)
@@ -150,6 +150,7 @@ class AugmentPanel(QWidget):
         return draw
 
     def _show(self, pictures: list[QImage]) -> None:
+        self.hint.setText("Accept an image to see copies of it.")
         self.hint.setVisible(not pictures)
         for view, picture in zip(self.views, pictures or [QImage()] * len(self.views), strict=True):
             view.setPixmap(QPixmap.fromImage(picture))
