@@ -53,3 +53,18 @@ def test_damaged_files(seeds, name, edits, forced):
             assert (np.isfinite(one.points).all(axis=1) == (one.states != fa.State.MISSING)).all()
             assert isinstance(one.image, str) and one.frame >= 0
     assert len(list(path.parent.iterdir())) == len(OURS)
+
+
+DOUBLING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    "dataset",
+    ["kpt_shape: [9999999999, 3]", f"{DOUBLING}kpt_shape: [1, 3]\nnames: *a60"],
+    ids=["count", "aliases"],
+)
+def test_a_small_yaml_file_cannot_ask_for_endless_work(tmp_path, dataset):
+    (tmp_path / "data.yaml").write_text(dataset)
+    (tmp_path / "a.txt").write_text("0 0.5 0.5 0.2 0.2 0.5 0.5 2")
+    with pytest.raises(fa.FaceAlignError, match="past the limit"):
+        fa.read(tmp_path / "a.txt", image_size=(9, 9))

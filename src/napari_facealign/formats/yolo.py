@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ..labels import FaceAlignError, Instance, Labels, Schema, State
 from .collector import Collector
-from .common import box_of, category_of, create, fractions, occluded_states, visibility
+from .common import box_of, category_of, create, fractions, limited, occluded_states, visibility
 from .numerals import numbers, spell
 from .source import Source
 
 _MAX_YAML_BYTES = 1_000_000
+_MAX_ALIASES = 20
 _OVERHANG = 0.01  # Ultralytics rejects a whole file for a point further outside than this
 
 
@@ -99,11 +100,18 @@ def _dataset(folder: Path, cache: dict[Path, _Dataset]) -> _Dataset:
     return cache[folder]
 
 
+def _load_yaml(text: bytes, path: Path) -> object:
+    """Aliases of aliases can make a few lines into billions of values."""
+    if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)) > _MAX_ALIASES:
+        raise FaceAlignError(f"{path} is past the limit of {_MAX_ALIASES} YAML aliases.")
+    return yaml.safe_load(text)
+
+
 def _read_yaml(path: Path) -> _Dataset | None:
     with path.open("rb") as file:
         text = file.read(_MAX_YAML_BYTES)
     try:
-        settings = yaml.safe_load(text) if b"kpt_shape" in text else None
+        settings = _load_yaml(text, path) if b"kpt_shape" in text else None
     except yaml.YAMLError:
         raise FaceAlignError(f"{path} is not valid YAML.") from None
     if not isinstance(settings, dict) or "kpt_shape" not in settings:
@@ -111,7 +119,7 @@ def _read_yaml(path: Path) -> _Dataset | None:
     count, step = map(int, settings["kpt_shape"])
     flips = [int(slot) for slot in settings.get("flip_idx") or []]
     mirror = [(a, b) for a, b in enumerate(flips) if a < b]
-    schemas = {"": Schema(Schema.numbered(count).landmarks, mirror=mirror)}
+    schemas = {"": Schema(Schema.numbered(limited(count)).landmarks, mirror=mirror)}
     classes = settings.get("names") or {}
     classes = classes.items() if isinstance(classes, dict) else enumerate(classes)
     number_of = {str(name): str(number) for number, name in classes}
