@@ -1,6 +1,7 @@
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -217,6 +218,30 @@ def test_another_windows_edit_is_never_overwritten(label_faces, sit, drag, faces
     drag(editor, 0, (1, 2))
     assert "changed elsewhere" in editor.problems[0]
     assert_array_equal(editor.record.points[[0, 3]], [faces.truth(1)[0], (9, 9)])
+
+
+def test_edits_that_wait_for_the_disk_share_a_transaction_but_not_a_conflict(
+    label_faces, sit, faces
+):
+    label_faces(1, 2)
+    editor = sit()
+    session, disk_free = editor.session, threading.Event()
+    visit(editor, "face_01.jpg")
+    with Project(faces.folder) as other:
+        other.save(
+            "face_01.jpg", [replace(r, points=r.points + 9) for r in other.load("face_01.jpg")]
+        )
+    session.saver.worker.submit(disk_free.wait)
+    for step in (1, -1, 1, -1):
+        editor.select(0)
+        editor.nudge(1, 0)
+        session.step(step)
+    disk_free.set()
+    editor.wait_until_idle()
+    assert len([problem for problem in editor.problems if "face_01.jpg" in problem]) == 1
+    for number, moved in ((1, (9, 9)), (2, (2, 0))):
+        (record,) = session.project.load(f"face_0{number}.jpg")
+        np.testing.assert_allclose(record.points[0], faces.truth(number)[0] + moved)
 
 
 def test_enter_keeps_to_the_filter_and_the_order(proposed):
