@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..engine.runtime import serial_blas
 from ..engine.shape import ShapeModel, to_complex, to_xy
 from ..engine.shape.pose import fit_poses
 from ..engine.shape.procrustes import is_reflected, mean_shape
@@ -29,7 +30,9 @@ class Reshaper:
         scales, shifts = fit_poses(mean.points, known, mean.weights, 1)
         aligned = (known - shifts[:, None]) / scales[:, None]
         trusted = mean.trusted
-        model = ShapeModel.learn(mean, aligned[trusted], sources[trusted], schema.mirror_order())
+        with serial_blas():
+            order = schema.mirror_order()
+            model = ShapeModel.learn(mean, aligned[trusted], sources[trusted], order)
         return cls(model, not schema.mirror)
 
     def __call__(self, points: Points, amount: float, rng: np.random.Generator) -> Points:
