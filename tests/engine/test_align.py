@@ -24,8 +24,20 @@ def test_one_label_is_enough(learn, specimen):
     ids=str,
 )
 def test_the_object_is_found_in_poses_that_no_label_has(model, specimen, pose):
-    new = specimen(20, **pose)
-    assert new.error(model.align(new.image)) < CLOSE
+    news = [specimen(seed, **pose) for seed in (20, 21, 22)]
+    assert np.mean([new.error(model.align(new.image)) for new in news]) < CLOSE
+
+
+def test_a_part_that_roams_is_found_beyond_where_it_was_seen(learn, specimen):
+    def with_ball(seed, x):
+        image, points = specimen(seed, centre=(95, 60), degrees=0, radius=30)
+        rows, columns = np.indices(image.shape)
+        image[np.hypot(columns - x, rows - 115) < 5] = 255
+        return specimen(0)._replace(image=image, points=np.r_[points, [[x, 115]]])
+
+    model = learn([with_ball(seed, 70 + 10 * seed) for seed in range(6)])
+    for new in (with_ball(10, 52), with_ball(11, 138)):
+        assert np.linalg.norm(model.align(new.image).points[-1] - new.points[-1]) < 2
 
 
 def test_mirror_images_among_the_labels_teach_the_same_shape(learn, specimen, model):

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import napari_facealign as fa
+from napari_facealign.engine import storage
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +42,9 @@ def test_a_loaded_model_aligns_exactly_as_the_live_one(model, saved, specimen):
     assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_a_model_of_the_first_release_still_proposes_and_learns(specimen):
-    model = fa.load_model(Path(__file__).parent / "fixtures" / "format-1.npz")
+@pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
+def test_a_model_of_each_format_still_proposes_and_learns(specimen, version):
+    model = fa.load_model(Path(__file__).parent / "fixtures" / f"format-{version}.npz")
     assert (model.ids, model.schema.landmarks, model.method) == ((0, 1, 2), ["a", "b", "c"], "auto")
     image, points = new = specimen(72)
     new = new._replace(points=points[[0, 2, 4]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import expit, logit
 
 from .aligner import Estimate
 from .asm.inference import Posterior
+from .leaning import Correction, Leaning
 from .memory import Id, Label
 from .runtime import Array
 
@@ -31,6 +33,7 @@ class Trial(NamedTuple):
     score: float
     clues: Array  # (K, len(FIRST_WEIGHTS))
     dragged: Array  # (K,): 1 or 0, and NaN where the label does not tell
+    correction: Correction
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,21 @@ class Calibration:
         trials = tuple(trials[-MOST_TRIALS:])
         return cls(logit(rates) - logit(overall), _regress(trials), trials)
 
+    @cached_property
+    def leaning(self) -> Leaning:
+        return Leaning.learn([trial.correction for trial in self.trials], len(self.proneness))
+
     def trials_without(self, ids: Collection[Id]) -> list[Trial]:
         return [trial for trial in self.trials if trial.id not in ids]
 
     def trial(self, label: Label, hypothesis: Estimate) -> Trial:
-        clues = self._clues(hypothesis, hypothesis.posterior)
-        return Trial(label.id, hypothesis.score, clues, _dragged(label))
+        clues, dragged = self._clues(hypothesis, hypothesis.posterior), _dragged(label)
+        correction = (
+            self.leaning.correction(hypothesis, label.shape)
+            if np.isfinite(dragged).any()
+            else Correction.none(len(dragged))
+        )
+        return Trial(label.id, hypothesis.score, clues, dragged, correction)
 
     def confidence(self, hypothesis: Estimate, posterior: Posterior) -> Array:
         """(K,). It is 0 only for a landmark that no label has."""

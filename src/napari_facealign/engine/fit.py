@@ -34,10 +34,26 @@ class Guide(NamedTuple):
     confidence: Callable[[Posterior], Array]
 
     @classmethod
+    def calibrated(
+        cls, calibration: Calibration, found: Estimate, refit: Callable[[Array], Posterior]
+    ) -> "Guide":
+        """Leaning, and judging, as the user's corrections have taught."""
+        moves = calibration.leaning.moves(found)
+
+        def leaning(posterior: Posterior) -> Posterior:
+            return posterior._replace(shape=posterior.shape + moves)
+
+        return cls(
+            found,
+            leaning(found.posterior),
+            lambda pins: leaning(refit(pins - moves)),
+            partial(calibration.confidence, found),
+        )
+
+    @classmethod
     def by_asm(cls, calibration: Calibration, found: Estimate) -> "Guide":
         assert isinstance(found, Hypothesis)
-        confidence = partial(calibration.confidence, found)
-        return cls(found, found.posterior, Refitter(found).refit, confidence)
+        return cls.calibrated(calibration, found, Refitter(found).refit)
 
 
 class Proposer(NamedTuple):

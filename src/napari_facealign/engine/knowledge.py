@@ -11,6 +11,7 @@ from .aligner import Aligner
 from .asm.cascade import Cascade
 from .asm.settings import Settings
 from .confidence import Calibration, Trial
+from .leaning import Correction
 from .lesson import Lesson
 from .locator.locator import Locator
 from .memory import Label
@@ -21,7 +22,7 @@ from .shape import ShapeModel
 
 RENEWAL = 1.5  # an update replaces this many times the new labels' share of the trees,
 LEAST_RENEWAL = 0.25  # and at least this share
-TRIALS_PER_UPDATE = 2
+TRIALS_PER_UPDATE = 8
 FEWEST_JUDGED, JUDGED_TRIALS = 3, 9  # the latest trials tell what score to expect
 FEWEST_TO_SPARE = 8
 
@@ -64,6 +65,9 @@ class Knowledge:
     ) -> "Knowledge":
         """The first trees are spared a few labels, on which they can then be tried out."""
         lesson, shape_model = lesson.sparing(()), _shapes(lesson)
+        # Corrections were made to the old trees, which may have learned a withdrawn label.
+        none = Correction.none(len(shape_model.mean))
+        trials = [trial._replace(correction=none) for trial in trials]
         locator = Locator.learn(lesson, np.random.default_rng(seed), None)
         usable = dict(lesson.crops)
         labels = [label for label in lesson.labels if label.id in usable]

@@ -6,6 +6,7 @@ The kernels do not check their indices, so everything that steers them is checke
 import os
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from .asm.stage import Stage
 from .confidence import FIRST_WEIGHTS, Calibration, Trial
 from .inputs import as_ids
 from .knowledge import Knowledge
+from .leaning import Correction
 from .locator.faces import FaceStart
 from .locator.locator import Locator
 from .locator.poses import PosePrior
@@ -31,7 +33,7 @@ from .pixels.frames import Frame
 from .shape import Pose, ShapeModel
 
 FORMAT = "napari-facealign model"
-VERSION = 1
+VERSION = 2
 LARGEST_FRAME = 8192  # pixels each way
 
 
@@ -64,6 +66,8 @@ def load(path: str | os.PathLike[str], get_partner: Callable[..., Any]) -> Saved
             raise ValueError("it is some other kind of file")
         if header["version"] > VERSION:
             raise FaceAlignError("it was saved by a newer napari-facealign; upgrade to use it")
+        if header["version"] == 1:
+            _add_empty_corrections(archive)
         schema = Schema(*header["schema"])
         knowledge = Knowledge(
             _get_cascade(archive, len(schema)),
@@ -74,6 +78,15 @@ def load(path: str | os.PathLike[str], get_partner: Callable[..., Any]) -> Saved
         method, seed = str(header["method"]), abs(int(header["seed"]))
         partner = get_partner(archive, schema, method, memory, knowledge)
         return Saved(schema, method, seed, memory, knowledge, partner)
+
+
+def _add_empty_corrections(archive: Archive) -> None:
+    """Format 2 added them to each family's trials."""
+    for name, dragged in list(archive.arrays.items()):
+        if name.endswith("calibration/dragged"):
+            trials, landmarks = dragged.shape
+            empty = np.zeros((trials, len(Correction._fields), landmarks), complex)
+            archive.put(name.removesuffix("/dragged"), corrections=empty)
 
 
 def _put_memory(archive: Archive, memory: Memory) -> None:
@@ -179,17 +192,22 @@ def put_calibration(archive: Archive, calibration: Calibration) -> None:
         scores=[trial.score for trial in trials],
         clues=np.reshape([trial.clues for trial in trials], (-1, landmarks, len(FIRST_WEIGHTS))),
         dragged=np.reshape([trial.dragged for trial in trials], (-1, landmarks)),
+        corrections=np.array([t.correction for t in trials], complex).reshape(-1, 2, landmarks),
     )
 
 
 def get_calibration(archive: Archive, landmarks: int) -> Calibration:
     ids = as_ids(archive.header["trial_ids"])
+    corrections = archive.get("calibration/corrections", complex, len(ids), 2, landmarks)
+    if (abs(corrections) > 1).any():
+        raise ValueError("calibration/corrections is out of range")
     trials = map(
         Trial,
         ids,
         archive.get("calibration/scores", float, len(ids)),
         archive.get("calibration/clues", float, len(ids), landmarks, len(FIRST_WEIGHTS)),
         archive.get("calibration/dragged", float, len(ids), landmarks, missing=True),
+        starmap(Correction, corrections),
     )
     return Calibration(
         archive.get("calibration/proneness", float, landmarks),

@@ -17,7 +17,10 @@ from .settings import Level, Settings
 from .training import grow_forests
 
 WIDE_SDS = 2.5  # the wide window, in the shape model's standard deviations
-WIDEST = 1.2  # shape units
+ROAMING_SDS = 1.5  # more, of the spread beyond `USUAL_SD`: a part that roams has long tails
+USUAL_SD = 0.13  # shape units
+WIDEST = 2.5  # likewise
+FRAMED_SHARE = 0.8  # of the wide window, that a frame holds
 FRAME_MARGIN = 0.1  # shape units, besides the narrow window and the reach
 JITTER = Jitter(rotation=0.06, log_scale=0.05, shear=0.04, wave=0.025, shift=0.03)
 PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
@@ -35,7 +38,9 @@ class Stage:
     def untrained(
         cls, level: Level, shape_model: ShapeModel, extent: Array, tests: Array
     ) -> "Stage":
-        """A stage whose frame holds the points of `extent`."""
+        """A stage whose frame holds the points of `extent`, and most of the wide windows."""
+        room = FRAMED_SHARE * _half_widths(shape_model) @ [1, 1j] * shape_model.seen
+        extent = np.r_[extent, shape_model.mean - room, shape_model.mean + room]
         margin = level.narrow + level.reach + FRAME_MARGIN * level.resolution
         frame = Frame.around(extent, level.resolution, margin)
         return cls(level, frame, tests, Forests.untrained(len(shape_model.mean), 0), shape_model)
@@ -76,9 +81,15 @@ class Stage:
     @cached_property
     def _wide(self) -> Array:
         """(K, 2) half-widths in pixels."""
-        half_widths = np.minimum(WIDE_SDS * self.shape_model.sd, WIDEST) * self.level.resolution
+        half_widths = _half_widths(self.shape_model) * self.level.resolution
         return np.asarray(half_widths.astype(np.int64) + 1)
 
     @cached_property
     def _offsets(self) -> Array:
         return flat_offsets(self.tests, self.frame.height, self.frame.width)
+
+
+def _half_widths(model: ShapeModel) -> Array:
+    """(K, 2) of the wide windows, in shape units."""
+    roaming = np.maximum(model.sd - USUAL_SD, 0) * model.seen[:, None]
+    return np.asarray(np.minimum(WIDE_SDS * model.sd + ROAMING_SDS * roaming, WIDEST))

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from ...labels import Schema
+from ..aligner import Estimate
 from ..archive import Archive
 from ..confidence import LEAST_CONFIDENCE, Calibration, Trial
 from ..fit import Guide, Proposer
@@ -37,9 +38,9 @@ class Learned:
     def search(self, knowledge: Knowledge, pyramid: Pyramid) -> Search:
         return replace(knowledge, calibration=self.calibration).search(pyramid, aligner=self.bam)
 
-    def guide(self, summit: Summit) -> Guide:
-        confidence = partial(self.calibration.confidence, summit)
-        return Guide(summit, summit.posterior, summit.refit, confidence)
+    def guide(self, summit: Estimate) -> Guide:
+        assert isinstance(summit, Summit)
+        return Guide.calibrated(self.calibration, summit, summit.refit)
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ def _contest(old: Learned, rival: Knowledge, label: Label) -> tuple[Trial, Conte
     summit = old.search(rival, label.crop).from_pose_of(label.shape)
     guide = Guide.by_asm(rival.calibration, found)
     look = SecondLook(old.bam, Record(), guide)
-    shapes = [one.pyramid.reflect(one.shape) for one in (found, summit, look.summit)]
+    shapes = [one.estimate.to_image(one.posterior.shape) for one in (guide, old.guide(summit))]
+    shapes.append(look.summit.pyramid.reflect(look.summit.shape))
     errors = (np.array(shapes) - label.shape) / found.pose.size
     odds = -logit(
         np.clip(guide.confidence(found.posterior), LEAST_CONFIDENCE, 1 - LEAST_CONFIDENCE)

@@ -9,6 +9,7 @@ from numpy import float32
 
 from ...labels.plane import to_xy
 from ..runtime import Array
+from .procrustes import MeanShape
 
 # Kinds of smooth deformation, as a length and the variance that they have with one label.
 BROAD = (1.0, 0.056)  # scaled by how much the labels vary
@@ -18,6 +19,7 @@ LOCAL_ALONG_OUTLINES = (0.4, 0.015)
 
 SAMPLE_SHARE = 0.8  # the sample's variance includes the labels' own noise
 HALF_TRUSTED_LABELS = 10  # with few labels the forests are weak too, so the prior stays tight
+ROAMING_SD = 0.12  # beyond this, as for a paw or a tail, the sample counts in full from the start
 TYPICAL_SD = 0.07  # of a coordinate, until the labels say otherwise
 TYPICAL_SD_LABELS = 3
 JUMP = 2.5  # times the median step from one landmark to the next: the start of another outline
@@ -30,9 +32,9 @@ def pose_modes(mean: Array) -> Array:
     return to_xy(np.array([mean, 1j * mean, ones, 1j * ones])).reshape(4, -1).T
 
 
-def estimate(mean: Array, residuals: Array, labels: int, mirror_order: Array) -> Array:
+def estimate(average: MeanShape, residuals: Array, labels: int, mirror_order: Array) -> Array:
     """(2K, 2K) from (N, K) residuals, NaN where missing, that come from `labels` images."""
-    seen = np.repeat(np.isfinite(residuals).sum(0), 2)
+    mean, seen = average.points, np.repeat(np.isfinite(residuals).sum(0), 2)
     scaled = np.nan_to_num(to_xy(residuals)).reshape(len(residuals), -1)
     scaled /= np.sqrt(np.maximum(seen - 1, 1))
     sample = scaled.T @ scaled
@@ -43,8 +45,11 @@ def estimate(mean: Array, residuals: Array, labels: int, mirror_order: Array) ->
     broad = BROAD[1] * np.exp(-apart / BROAD[0]) + _bell(along, *BROAD_ALONG_OUTLINES)
     local = _bell(along, *LOCAL_ALONG_OUTLINES) + sum(_bell(apart, *kind) for kind in LOCAL)
     smooth = _on_both_axes(looseness * broad) + _symmetric(_on_both_axes(local), mean, mirror_order)
-    total = (SAMPLE_SHARE * labels * sample + smooth) / (labels + HALF_TRUSTED_LABELS)
-    return np.asarray(_without_pose(total, mean), float32)
+    trust = SAMPLE_SHARE * labels / (labels + HALF_TRUSTED_LABELS)
+    roaming = np.sqrt(1 - ROAMING_SD**2 / np.maximum(sample.diagonal(), ROAMING_SD**2))
+    total = sample * (trust + (1 - trust) * np.outer(roaming, roaming))
+    total += smooth / (labels + HALF_TRUSTED_LABELS)
+    return np.asarray(_without_pose(total, mean, average.weights), float32)
 
 
 def _bell(distances: Array, length: float, variance: float) -> Array:
@@ -78,9 +83,10 @@ def _symmetric(covariance: Array, mean: Array, order: Array) -> Array:
     return covariance
 
 
-def _without_pose(covariance: Array, mean: Array) -> Array:
-    modes = pose_modes(mean)
-    inverse = np.linalg.pinv(modes)
+def _without_pose(covariance: Array, mean: Array, weights: Array) -> Array:
+    """Weighted as poses are fitted, or a part that roams would seem to shake all the others."""
+    modes, roots = pose_modes(mean), np.repeat(np.sqrt(weights), 2)
+    inverse = np.linalg.pinv(modes * roots[:, None]) * roots
     for _ in range(2):
         covariance = (covariance - modes @ (inverse @ covariance)).T
     return covariance

@@ -33,7 +33,7 @@ class ShapeModel:
     ) -> "ShapeModel":
         """From (N, K) shapes in shape units; shape i was seen in image number `sources[i]`."""
         order = np.arange(len(mean.points)) if mirror_order is None else mirror_order
-        full = covariance.estimate(mean.points, shapes - mean.points, len(set(sources)), order)
+        full = covariance.estimate(mean, shapes - mean.points, len(set(sources)), order)
         variances, directions = eigh(full, driver="evd", check_finite=False)
         modes = (directions * np.sqrt(np.maximum(variances, 1e-12)))[:, ::-1][:, :MOST_MODES]
         rest = np.maximum(full.diagonal() - (modes**2).sum(1), 0)
