@@ -68,7 +68,6 @@ class Canvas:
     def flush(self) -> None:
         """Draw now what is outdated, so that the dock and the canvas reach the screen together."""
         if not self.up_to_date and self._redraw.interval() == 0:
-            self._redraw.stop()
             self.draw()
 
     def hide_layers(self) -> None:
@@ -82,6 +81,7 @@ class Canvas:
             self._viewer.layers.remove(layer)
 
     def draw(self) -> None:
+        self._redraw.stop()
         if (editor := self._editor) is None:
             return
         page = editor.session.page
@@ -148,9 +148,15 @@ class Canvas:
     def look_at(self, centre: Points, span: Points) -> None:
         """Fill the view with this much of the image, upright, flat and in one piece."""
         viewer, camera = self._viewer, self._viewer.scene.camera
-        viewer.dims.update({"ndisplay": 2, "order": tuple(range(viewer.dims.ndim))})
-        viewer.canvas.grid.enabled = False
-        camera.orientation2d = ("down", "right")
+        plain = (
+            (viewer.dims, "ndisplay", 2),
+            (viewer.dims, "order", tuple(range(viewer.dims.ndim))),
+            (viewer.canvas.grid, "enabled", False),
+            (camera, "orientation2d", ("down", "right")),
+        )
+        for model, name, value in plain:
+            if getattr(model, name) != value:  # napari is slow to set even the same value
+                setattr(model, name, value)
         camera.center = tuple(to_napari(centre))
         camera.zoom = float((self._view_size() / span).min())
 
@@ -163,7 +169,8 @@ class Canvas:
 
     def _outdated(self) -> None:
         if self._editor is not None and self.up_to_date:
-            self._redraw.start(0)
+            # In a drag, a refit is drawn with the next move of the mouse, if that comes soon.
+            self._redraw.start(_TURN_MS if self._editor.dragging else 0)
 
     def _view_size(self) -> Points:
         return from_napari(self._viewer.canvas.size)

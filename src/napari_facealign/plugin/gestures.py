@@ -134,7 +134,7 @@ class Gestures:
     def _move_point(self, editor: Editor, grip: Points, xy: Points) -> None:
         editor.drag_point(xy + grip)
         self._magnify(xy + grip)
-        self._bench.canvas.flush()
+        self._bench.canvas.draw()
 
     def _move_shape(self, editor: Editor, start: Points, turn: bool, xy: Points) -> None:
         editor.drag_shape(lambda p: geometry.turn(p, start, xy) if turn else p + xy - start)
