@@ -28,6 +28,7 @@ class Meter:
         from napari_facealign.plugin import bench, canvas, gestures, keys
 
         self._spent, self._depth = 0.0, 0
+        self.moves: list[float] = []
         self._clock(bench.Bench, "poll")
         self._clock(canvas.Canvas, "draw")
         self._clock(keys, "perform")
@@ -46,6 +47,8 @@ class Meter:
             function(*args)
             self._depth -= 1
             self._spent += 0 if self._depth else time.perf_counter() - start
+            if name == "_move_point":
+                self.moves.append(time.perf_counter() - start)
 
         setattr(owner, name, timed)
 
@@ -94,7 +97,7 @@ def label(case: str, folder: Path) -> None:
         for step in range(1, 5):
             meter.take()
             robot.move(point + 3 * step / robot.bench.canvas.zoom)
-            robot.until(lambda: not editor.refitter.busy)
+            robot.until(lambda: not editor.refitter.busy and robot.bench.canvas.up_to_date)
             moves.append(meter.take())
         robot.send("mouseup", 1)
         robot.pause(0.1)
@@ -113,7 +116,8 @@ def label(case: str, folder: Path) -> None:
     for title, seconds in {
         "Enter to the next proposal on screen": enters,
         "of which ours": ours,
-        "our work per mouse move, with showing its refit": moves,
+        "our work per mouse move": meter.moves,
+        "with showing its refit, as when the mouse then rests": moves,
     }.items():
         median, high, longest = np.percentile(seconds, [50, 95, 100]) * 1000
         print(f"{title}: median {median:.0f}, 95% {high:.0f}, longest {longest:.0f} ms")
