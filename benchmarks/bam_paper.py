@@ -67,6 +67,7 @@ COLOURS = {
     "plain SC-BAM": "C6",
     "BAM": "C0",
     "SC-BAM": "C9",
+    "BAM, prior at the mean": "C2",
     "ASM": "C1",
 }
 
@@ -83,6 +84,7 @@ class Experiment:
             for prefix, settings in (("plain ", PLAIN), ("", Settings()))
             for constrained in (False, True)
         }
+        self.bams["BAM, prior at the mean"] = self.learn(Settings(start_trust=0))
         self.fitters = {name: partial(climb, bam) for name, bam in self.bams.items()}
         self.fitters["ASM"] = lambda image, start: (self.asm.align(image, start).points, np.nan)
 
@@ -143,7 +145,7 @@ def convergence(experiments, aam):
             shares = [converged(result) for result in results.values()]
             errors, iterations, seconds = results[1.0]
             print(
-                f"  {method:13} converged {np.round(shares, 2)}  at sigma 1: median RMSE"
+                f"  {method:22} converged {np.round(shares, 2)}  at sigma 1: median RMSE"
                 f" {np.median(errors):.2f}, {iterations.mean():.0f} iterations,"
                 f" {1000 * seconds.mean():.1f} ms"
             )

@@ -122,7 +122,7 @@ def test_auto_does_not_wait_for_bam_and_proposes_as_the_asm_until_then(lessons, 
     both = auto.caught_up()
     assert not both.behind and both.caught_up() is both
     np.testing.assert_array_equal(both.align(image).points, asm.align(image).points)
-    assert miss(both.align(image, family="bam"), truth) < 1
+    assert np.linalg.norm(both.align(image, family="bam").points - truth, axis=1).mean() < 1
     assert both.update(*lessons([2])).behind
 
 

@@ -23,8 +23,8 @@ class Settings:
     steepness: float = 1.0  # of the arctangent, per standard deviation of its feature
     iterations: int = 10  # at most, on each level
     tolerance: float = 0.1  # the ascent stops at a step this short: pixels, RMS over the landmarks
+    # Where the image says little, as along an outline, a start knows more than the mean shape.
+    start_trust: float = 0.75  # the prior's centre lies this far from the mean toward the start
     by_landmark: bool = True  # otherwise one strong classifier judges the whole shape
     grey_only: bool = False
-    plain_step: float = (
-        0  # if set: gradient ascent with this step for each landmark, and no shape prior
-    )
+    plain_step: float = 0  # if set: gradient ascent by this step a landmark, with no shape prior

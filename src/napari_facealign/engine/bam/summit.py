@@ -14,9 +14,6 @@ from .ascent import Matrix
 from .level import Level
 
 SCORE_FLOOR = 0.05
-# Where the image says little, as along an outline, a start knows more than the mean shape does.
-# So the prior's centre lies this far from the mean toward the start.
-START_TRUST = 0.75
 REFIT_ITERATIONS = 6
 REFIT_FIRMNESS = 0.3
 CLIMB_SHARE = 0.5  # of a refit; the rest only carries the pins' corrections to their neighbours
@@ -48,7 +45,7 @@ class Summit(InImage):
         """At `most` so many steps from a (K,) shape near `pose`. Pins are in the image's pixels."""
         space, pixels, steps = level.space, level.cut(pyramid, pose), None
         vector = space.vectors(pose.inverse(start))
-        centre = previous.centre if previous else START_TRUST * vector
+        centre = previous.centre if previous else level.settings.start_trust * vector
         if pins is not None and np.isfinite(pins).any():
             pinned = space.vectors(pose.inverse(pyramid.reflect(pins)))
             steps = level.steps(np.where(np.isnan(pinned), 1, np.inf))
