@@ -103,6 +103,23 @@ def test_a_control_with_the_focus_gets_space_and_arrows_until_esc(window, labell
     assert window.record.points[0, 1] > before[0, 1]
 
 
+def test_import_and_export_start_no_process_that_would_run_the_users_script_again(
+    window, labelled, faces, tmp_path, monkeypatch
+):
+    started = []
+    monkeypatch.setattr("napari_facealign.workflow.headers._WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(
+        "napari_facealign.workflow.headers.helping_process", lambda: started.append(1)
+    )
+    panel = window.open(labelled([faces.truth(1)])).dock.unfold("Import and export")
+    panel.format.setCurrentText("coco")
+    panel.export_to(out := tmp_path / "labels.json")
+    window.settle()
+    panel.import_files([out])
+    window.settle()
+    assert out.exists() and not started
+
+
 def test_the_order_is_remembered(window, labelled, faces):
     window.open(labelled([faces.truth(1)], images=12))
     for _ in range(2):

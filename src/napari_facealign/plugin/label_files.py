@@ -62,7 +62,7 @@ def write_layer(path: str, layers: list[LayerData]) -> list[str]:
         from ..workflow.exporting import export_project
 
         dock.bench.session.saver.caught_up().result()
-        _tell(export_project(dock.bench.session.project, Path(path), overwrite=True))
+        _tell(export_project(dock.bench.session.project, Path(path), overwrite=True, helped=False))
     else:
         labels = _labels(np.asarray(data), attributes, Path(path))
         _tell(formats.write(labels, path, overwrite=True))

@@ -30,11 +30,12 @@ def export_project(
     provenance: bool = False,
     overwrite: bool = False,
     progress: Progress | None = None,
+    helped: bool = True,
 ) -> list[str]:
     """Write the labels to the file or folder `out`, and return what to tell the user."""
     chosen = format_for(out, format)
     folder, name = destination(out.resolve(), chosen)
-    with closing(Headers(project.folder)) as headers:
+    with closing(Headers(project.folder, helped=helped)) as headers:
         if chosen.needs_sizes:
             headers.read_ahead(find_images(project.folder), sizes=True, identities=False)
         labels = project.labels(include_proposals=include_proposals)

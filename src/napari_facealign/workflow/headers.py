@@ -19,7 +19,9 @@ _Found = tuple[dict[str, ImageInfo], dict[str, Identity]]
 class Headers:
     """Reads each image's header once, when it is asked for or ahead of that on another core."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, helped: bool = True) -> None:
+        """A helping process runs the main script again, so napari's users must get none."""
+        self._helped = helped
         self.faults: dict[str, str] = {}  # why an image that was asked for cannot be read
         self.identities: dict[str, Identity] = {}  # of those that were read ahead
         self._folder = folder
@@ -36,7 +38,7 @@ class Headers:
 
     def read_ahead(self, images: Sequence[str], *, sizes: bool, identities: bool) -> None:
         """Start from the last, so as to meet whoever asks for them from the first."""
-        if len(images) < _WORTH_A_PROCESS or self._process is not None:
+        if not self._helped or len(images) < _WORTH_A_PROCESS or self._process is not None:
             return
         self._process = helping_process()
         with suppress(BrokenProcessPool):  # `get` does without it

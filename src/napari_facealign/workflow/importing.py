@@ -83,10 +83,11 @@ def plan_import(
     category: str | None = None,
     as_proposals: bool = False,
     progress: Progress | None = None,
+    helped: bool = True,
 ) -> ImportPlan:
     """Read the files and find their images under `folder`. Nothing is written."""
     title = some([path.name for path in paths], 1)
-    plan = ImportPlan(title, folder, as_proposals, Headers(folder))
+    plan = ImportPlan(title, folder, as_proposals, Headers(folder, helped=helped))
     images = find_images(folder)
     with closing(plan.headers) as headers:
         for labels in parse(
