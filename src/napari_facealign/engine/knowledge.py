@@ -21,6 +21,7 @@ from .search import Judge, Search
 from .shape import ShapeModel
 
 RENEWAL = 1.5  # an update replaces this many times the new labels' share of the trees,
+RENEWAL_PER_LABEL = 0.15  # or this share for each, since a batch may take longer,
 LEAST_RENEWAL = 0.25  # and at least this share
 TRIALS_PER_UPDATE = 8
 FEWEST_JUDGED, JUDGED_TRIALS = 3, 9  # the latest trials tell what score to expect
@@ -49,7 +50,8 @@ class Knowledge:
         """Build on `previous`, which is first tried out on the newest labels."""
         if previous is None:
             return cls._learn_afresh(lesson, settings, seed, trials)
-        share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
+        wanted = max(RENEWAL * lesson.novelty, RENEWAL_PER_LABEL * len(lesson.new))
+        share = float(np.clip(wanted, LEAST_RENEWAL, 1))
         unseen = [label for label in lesson.labels if label.crop and label.id in lesson.new]
         jobs: list[Callable[[], Any]] = [
             lambda: Cascade.learn(lesson, _shapes(lesson), settings, seed, previous.cascade, share),

@@ -27,7 +27,7 @@ PROBES = 4
 PAIRS = np.array(list(combinations(range(PROBES + 1), 2)))
 GROUP = len(PAIRS)
 TEST_POOL = 500 * GROUP
-PROBE_SDS = (0.09, 0.6)  # of the reach; each group draws its own, so that many are very local
+PROBE_SDS = (0.05, 0.55)  # of the reach; each group draws its own, so that many are very local
 CROSS_ORIENTATION_SHARE = 0.1
 
 GROUPS_PER_SPLIT = 6

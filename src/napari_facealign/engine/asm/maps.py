@@ -12,8 +12,8 @@ from ..runtime import Array, kernel, spread
 from .forest import LEAF_POWER, LEAF_STEPS, Forests, add_votes
 
 FIRST_CHECK = 3  # trees that every pixel sees; hopeless pixels drop out at each doubling of it
-HOPELESS = 0.35  # share of the window's best vote
-RULED_OUT = 1.8  # under the window's best log response in the earlier stages
+HOPELESS = 0.3  # share of the window's best vote
+RULED_OUT = 2.2  # under the window's best log response in the earlier stages
 UNTRAINED_RESPONSE = 0.05
 
 

@@ -16,9 +16,9 @@ class Level(NamedTuple):
 class Settings:
     levels: tuple[Level, ...] = (
         Level(12, 7, 8),
-        Level(24, 6, 9),
-        Level(54, 6, 9),
-        Level(108, 7, 10),
+        Level(24, 6, 12),
+        Level(54, 6, 16),
+        Level(108, 7, 20),
     )
     grey_only: bool = False  # compare grey levels, and no gradients or colours
     soft_labels: bool = True  # otherwise the 5 x 5 pixels around a landmark are positive
