@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.ndimage import center_of_mass
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -68,5 +69,5 @@ def test_a_response_map_peaks_on_the_landmark(specimen):
     response = respond(
         planes, offsets, grown(frames, offsets, *samples), window, np.zeros(625, np.float32)
     ).reshape(25, 25)
-    y, x = np.add(np.unravel_index(response.argmax(), response.shape), 8)
+    y, x = np.add(center_of_mass(response > 0.7 * response.max()), 8)
     assert max(abs(x - 15), abs(y - 24)) <= 2  # the square that was labelled positive
