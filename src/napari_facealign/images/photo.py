@@ -13,6 +13,7 @@ from .pixels import ORIENTATION_TAG, displayed_size, flatten_alpha, upright
 
 # Pillow goes by content, not by name, and some of its other readers start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
+_BAND_PIXELS = 250_000
 
 # Pillow warns from 89 million pixels, which a scan may well have. `check_size` is the guard here.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -49,12 +50,21 @@ def _orientation(image: Image.Image) -> object:
 
 
 def _decode(image: Image.Image) -> Pixels:
+    """Band by band, since Pillow keeps the interpreter from the window while it copies pixels."""
+    width, height = image.size
+    rows = max(1, _BAND_PIXELS // width)
+    bands = (image.crop((0, top, width, min(top + rows, height))) for top in range(0, height, rows))
+    pixels = np.concatenate([_array(band) for band in bands])
+    if pixels.ndim == 3 and image.has_transparency_data:
+        return flatten_alpha(pixels[..., :-1], pixels[..., -1])
+    return pixels
+
+
+def _array(image: Image.Image) -> Pixels:
     if image.mode == "I":  # how Pillow opens a 16-bit PGM
         return np.asarray(image).astype(np.uint16)
     if image.mode.startswith(("I", "F")):
         return np.asarray(image)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if image.has_transparency_data:
-        pixels = np.asarray(image.convert(mode + "A"))
-        return flatten_alpha(pixels[..., :-1], pixels[..., -1])
+    mode += "A" * image.has_transparency_data
     return np.asarray(image if image.mode == mode else image.convert(mode))
