@@ -100,6 +100,11 @@ class Canvas:
             return
         if editor is not self._prepared_for:
             self._prepared_for, self._prepared = editor, []
+            if not (image := self.layers[0]).visible:  # and slow to show one again
+                image.visible = True
+                self.frame(on_object=False)
+                self._redraw.start(_TURN_MS)
+                return
         if self.layers != self._prepared:
             self._prepare_layers()
         self._framing = True  # the overlay takes up the new zoom as it is drawn
