@@ -18,6 +18,7 @@ from .shape.procrustes import MeanShape, mean_shape
 
 CROP_MARGIN = 0.5  # shape units
 CROP_RESOLUTION = 108  # pixels per shape unit that a crop must be able to serve
+MOST_LANDMARKS_AT_FINEST = 100
 NEW_SHARE = 0.5  # the most of an update's frames that its new labels get for being new
 
 
@@ -140,6 +141,11 @@ class Lesson:
     def cropped_share(self) -> float:
         """The share of the sightings that have a crop."""
         return len(self.crops) / len(self.shapes)
+
+    def suits_finest(self, resolution: float) -> bool:
+        """Whether the images have this many pixels to a shape unit, and few enough landmarks."""
+        detailed = np.median(abs(self.poses.scale)) >= resolution
+        return bool(detailed and self.shapes.shape[1] <= MOST_LANDMARKS_AT_FINEST)
 
     def views(self, rng: np.random.Generator, count: int, share: float = 1) -> list[View]:
         """One view for each of `count` frames, for trees that make up `share` of a forest."""

@@ -22,7 +22,6 @@ FRAMES = 128  # for all the trees of a stage; an update renders its share of the
 TREE_BUDGET = 1000  # for all the landmarks of a stage
 FEWEST_TREES, MOST_TREES = 8, 32  # for each landmark
 CROWD = 200  # past this many landmarks, neighbours stand in for each other's trees
-MOST_LANDMARKS_AT_FINEST = 100
 FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may reach
 
 RESPONSE_FLOOR = 0.02
@@ -172,9 +171,7 @@ def _tree_count(landmarks: int) -> int:
 
 
 def _levels(settings: Settings, lesson: Lesson, earlier: int) -> Sequence[Level]:
-    """The finest level is left out where the images lack its detail, or landmarks crowd it."""
+    """Once the finest level is in use, it stays."""
     *coarser, finest = settings.levels
-    detailed = earlier > len(coarser) or np.median(abs(lesson.poses.scale)) >= finest.resolution
-    if coarser and not (detailed and lesson.shapes.shape[1] <= MOST_LANDMARKS_AT_FINEST):
-        return coarser
-    return settings.levels
+    is_whole = not coarser or earlier > len(coarser) or lesson.suits_finest(finest.resolution)
+    return settings.levels if is_whole else coarser

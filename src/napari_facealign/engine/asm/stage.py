@@ -23,7 +23,6 @@ WIDEST = 2.5  # likewise
 FRAMED_SHARE = 0.8  # of the wide window, that a frame holds
 FRAME_MARGIN = 0.1  # shape units, besides the narrow window and the reach
 JITTER = Jitter(rotation=0.06, log_scale=0.05, shear=0.04, wave=0.025, shift=0.03)
-PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Stage:
         return grow_forests(
             frames,
             points,
-            np.where([view.placed for view in views], PLACED_WEIGHT, 1.0),
+            np.array([view.weights for view in views]),
             offsets=self._offsets,
             level=self.level,
             wide=np.maximum(self._wide, self.level.narrow),

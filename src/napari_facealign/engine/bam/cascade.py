@@ -22,7 +22,6 @@ FIRST_SHARE = 0.6  # of the rounds, before any hard negatives can be found
 RENEWAL = 1.5  # an update replaces this many times the new labels' share of the classifiers,
 LEAST_RENEWAL = 0.4  # and at least this share
 MOST_ENLARGEMENT = 1.2  # of the images, by the finest level
-MOST_LANDMARKS_AT_FINEST = 100
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,6 @@ class Bam:
 
 
 def _resolutions(settings: Settings, lesson: Lesson) -> list[int]:
-    """The finest level is left out where the images lack its detail, or landmarks crowd it."""
     *coarser, finest = settings.resolutions
-    detailed = MOST_ENLARGEMENT * np.median(abs(lesson.poses.scale)) >= finest
-    if coarser and not (detailed and lesson.shapes.shape[1] <= MOST_LANDMARKS_AT_FINEST):
-        return coarser
-    return [*coarser, finest]
+    is_whole = not coarser or lesson.suits_finest(finest / MOST_ENLARGEMENT)
+    return [*coarser, finest] if is_whole else coarser

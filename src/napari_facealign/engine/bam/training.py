@@ -16,7 +16,6 @@ from .level import Level
 from .score import Classifiers, evaluate, measure, new_integral
 from .warp import interleaved
 
-PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
 HARD_ITERATIONS = 6
 HARD_WEIGHT = 2.0
 TRIED_SHARE = 0.5  # of the candidates, in each round,
@@ -74,7 +73,7 @@ def _draw_samples(level: Level, views: Sequence[View], rng: np.random.Generator)
         pixels = interleaved(frames[source])
         vector[:] = level.ascend(pixels, vector, HARD_ITERATIONS, level.climb.centre)[0]
 
-    trust = np.where([view.placed for view in views], PLACED_WEIGHT, 1.0) * np.isfinite(points)
+    trust = np.array([view.weights for view in views]) * np.isfinite(points)
     misses = ((wrong - truths[sources]).reshape(len(wrong), -1, 2) ** 2).sum(2)
     if not settings.by_landmark:
         trust, misses = trust.mean(1, keepdims=True), misses.mean(1, keepdims=True)

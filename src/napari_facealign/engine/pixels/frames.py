@@ -13,6 +13,7 @@ from .pyramid import Grid, Pyramid
 
 KNOTS_PER_UNIT = 4
 TONE_RANGE = 0.7
+PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
 
 
 class View(NamedTuple):
@@ -22,6 +23,11 @@ class View(NamedTuple):
     pose: Pose  # from shape units to the pyramid's pixels
     shape: Array  # (K,) complex, shape units; NaN where missing
     placed: Array  # (K,) bool: put there by a person
+
+    @property
+    def weights(self) -> Array:
+        """(K,): how much each point counts in training."""
+        return np.where(self.placed, PLACED_WEIGHT, 1.0)
 
 
 class Frame(NamedTuple):
