@@ -20,6 +20,7 @@ MOST_FINALISTS = 3
 FINALIST_GAP = 0.22  # under the best hypothesis's rating
 JUDGED_GAP = 0.08  # likewise: only so close a call is worth the judge's time
 FINALIST_DISTANCE = 0.08  # shape units, mean over the landmarks
+JUDGED_DISTANCE = 0.25  # likewise: between two fits of one object the judge knows no better
 
 # The search widens when its result scores under what is expected, and sooner if the locator
 # had no clear favourite.
@@ -167,9 +168,9 @@ class Search:
         best = max(rivals, key=rate)
         if judge := self._judge:
             least = rate(best) - JUDGED_GAP
-            close = [rival for rival in rivals if rate(rival) > least]
-            if len(close) > 1:
-                return max(close, key=lambda rival: rate(rival) + judge(rival))
+            close = [r for r in rivals if rate(r) > least and _apart(r, best) > JUDGED_DISTANCE]
+            if close:
+                return max([best, *close], key=lambda rival: rate(rival) + judge(rival))
         return best
 
 
@@ -182,7 +183,12 @@ def _finalists(rivals: list[Estimate], rate: Callable[[Estimate], float]) -> lis
         rival = rivals[index]
         if len(finalists) == MOST_FINALISTS or ratings[index] < ratings.max() - FINALIST_GAP:
             break
-        apart = FINALIST_DISTANCE * rival.pose.size
-        if all(abs(rival.shape - other.shape).mean() > apart for other in finalists):
+        if all(_apart(rival, other) > FINALIST_DISTANCE for other in finalists):
             finalists.append(rival)
     return finalists
+
+
+def _apart(one: Estimate, other: Estimate) -> float:
+    """The mean distance between their landmarks in the image, in the first one's shape units."""
+    gaps = one.pyramid.reflect(one.shape) - other.pyramid.reflect(other.shape)
+    return float(abs(gaps).mean()) / one.pose.size
