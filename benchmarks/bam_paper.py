@@ -119,7 +119,8 @@ def converged(result):
 
 def save(figure, name):
     if figure.axes[0].lines:
-        figure.axes[0].legend(fontsize=7)
+        entries = figure.axes[0].get_legend_handles_labels()
+        figure.legend(*entries, loc="outside upper center", ncols=8, fontsize=8, frameon=False)
     figure.savefig(IMAGES / f"bam-{name}.png", dpi=90)
 
 
