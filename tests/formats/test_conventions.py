@@ -236,6 +236,16 @@ def test_yolo_finds_its_images_and_names(read_text, tmp_path):
     assert labels.schema == fa.Schema(["l", "r"], mirror=[(0, 1)])
 
 
+@pytest.mark.parametrize("corners", [9, 20, 31])
+def test_a_yolo_outline_is_not_taken_for_landmarks_unless_it_has_a_box(read_text, corners):
+    ring = 0.6 + 0.5j + 0.1 * np.exp(2j * np.pi * np.arange(corners) / corners)
+    values = " ".join(map(str, ring.view(float).round(4)))
+    with pytest.raises(fa.FaceAlignError, match="holds no landmarks"):
+        read_text("a.txt", f"0 {values}", image_size=(100, 100))
+    labels = read_text("a.txt", f"0 .6 .5 .2 .2 {values}", image_size=(100, 100))
+    assert len(labels.schema) == corners
+
+
 def test_each_yolo_class_has_its_own_names(read_text, tmp_path):
     (tmp_path / "pets.yaml").write_text(
         "kpt_shape: [2, 2]\nnames: [cat, dog]\nkpt_names: {cat: [l, r], dog: [r, l]}"

@@ -71,19 +71,34 @@ def _values_per_point(table: NDArray[np.float64]) -> int:
     values = table[:, 5:]
     if values.shape[1] % 3 == 0 and set(values[:, 2::3].ravel().tolist()) <= {0, 1, 2}:
         return 3
-    shares = {}  # of the points that each reading puts inside their box
+    shares: dict[int, float] = {}  # of the points that each reading puts inside their box
     for step in (2, 3):
         count, spare = divmod(values.shape[1], step)
         if spare < step - 1:  # only points with a confidence are followed by the box's
             xy = values[:, : count * step].reshape(len(table), count, step)[..., :2]
             inside = (np.abs(xy - table[:, None, 1:3]) <= 0.6 * table[:, None, 3:5] + 1e-3).all(2)
             shares[step] = (inside | (xy <= 0).all(2)).mean() if count > spare else 0
-    if max(shares.values(), default=0) < 0.6:
+    is_outline = shares.get(2, 0) >= shares.get(3, 0) and _are_outlines(table)
+    if is_outline or max(shares.values(), default=0) < 0.6:
         raise FaceAlignError(
             "its values are not a box and the landmarks in it, so it holds no landmarks. "
             "If they are, put a data.yaml with kpt_shape beside it."
         )
     return max(shares, key=shares.__getitem__)
+
+
+def _are_outlines(table: NDArray[np.float64]) -> bool:
+    """Whether each row reads better as a segmentation's polygon, which has no box: its "centre"
+    and its "size" are then two more corners, and the corners follow each other closely."""
+    if table.shape[1] % 2 == 0 or table.shape[1] < 15:
+        return False
+    corners = table[:, 1:].reshape(len(table), -1, 2)
+    steps = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
+    low, high = corners[:, 2:].min(1), corners[:, 2:].max(1)
+    on_rim = np.linalg.norm(corners[:, 0] - (low + high) / 2, axis=1) > 0.3 * (high - low).min(1)
+    joined = steps[:, :3].max(1) <= 2 * steps[:, 3:].max(1)
+    smooth = np.median(steps, axis=1) < 0.5 * np.linalg.norm(high - low, axis=1)
+    return bool((on_rim & joined & smooth & (corners > 0).any(2).all(1)).all())
 
 
 def _dataset(folder: Path, cache: dict[Path, _Dataset]) -> _Dataset:
