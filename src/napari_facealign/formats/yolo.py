@@ -98,7 +98,7 @@ def _are_outlines(table: NDArray[np.float64]) -> bool:
     on_rim = np.linalg.norm(corners[:, 0] - (low + high) / 2, axis=1) > 0.3 * (high - low).min(1)
     joined = steps[:, :3].max(1) <= 2 * steps[:, 3:].max(1)
     smooth = np.median(steps, axis=1) < 0.5 * np.linalg.norm(high - low, axis=1)
-    return bool((on_rim & joined & smooth & (corners > 0).any(2).all(1)).all())
+    return bool((on_rim & joined & smooth & (corners.max(2).min(1) > 0)).all())
 
 
 def _dataset(folder: Path, cache: dict[Path, _Dataset]) -> _Dataset:
