@@ -35,8 +35,8 @@ def export_project(
     """Write the labels to the file or folder `out`, and return what to tell the user."""
     chosen = format_for(out, format)
     folder, name = destination(out.resolve(), chosen)
-    with closing(Headers(project.folder, helped=helped)) as headers:
-        if chosen.needs_sizes:
+    with closing(Headers(project.folder)) as headers:
+        if chosen.needs_sizes and helped:  # with no helper, listing the folder serves nobody
             headers.read_ahead(find_images(project.folder), sizes=True, identities=False)
         labels = project.labels(include_proposals=include_proposals)
         if chosen.needs_sizes:

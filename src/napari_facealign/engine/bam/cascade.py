@@ -52,10 +52,8 @@ class Bam:
         inherited = min(previous.inherited, rounds) if previous else 0
         if inherited:
             # New classifiers get no more say than their share of the labels.
-            rounds, resolutions = (
-                int(np.ceil(rounds * lesson.cropped_share)),
-                [o.resolution for o in olds],
-            )
+            rounds = int(np.ceil(rounds * lesson.cropped_share))
+            resolutions = [old.resolution for old in olds]
         share = float(np.clip(RENEWAL * lesson.novelty, LEAST_RENEWAL, 1))
         frames = int(np.clip(len(lesson.new_views), settings.frames, 2 * settings.frames))
 
