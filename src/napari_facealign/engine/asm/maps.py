@@ -35,7 +35,10 @@ class Windows(NamedTuple):
 def respond(
     planes: Array, offsets: Array, forests: Forests, windows: Windows, earlier: Array
 ) -> Array:
-    """The probability that each pixel is its landmark; 0 where `earlier` log maps rule it out."""
+    """The probability that each pixel is its landmark; 0 where `earlier` log maps rule it out.
+
+    Maps are smooth, so the trees see only the black squares of a chessboard.
+    """
     votes = np.zeros(windows.starts[-1], float32)
     arguments = planes, offsets, *forests, *windows, earlier, votes
     spread(lambda first, stop: _vote(*arguments, first, stop), len(windows.boxes))
@@ -62,9 +65,9 @@ def _vote(
         positions, slots = np.empty(count, int64), np.empty(count, int32)
         votes, scratch = np.zeros(count, int32), np.empty(count, int32)
         hints = earlier[starts[k] : starts[k + 1]]
-        least_hint, count = hints.max() - RULED_OUT, 0
+        least_hint, count = _highest_black(hints, width, height) - RULED_OUT, 0
         for y in range(height):
-            for x in range(width):
+            for x in range(y % 2, width, 2):
                 at, slot = uint64(count), uint64(y * width + x)
                 positions[at], slots[at] = (top + y) * frame_width + left + x, slot
                 count += not hints[slot] < least_hint
@@ -89,6 +92,27 @@ def _vote(
             result[uint64(slots[i])] = (
                 votes[i] / (voters * LEAF_STEPS) if voters else UNTRAINED_RESPONSE**LEAF_POWER
             )
+        _fill_white(result.reshape(height, width))
+
+
+@kernel
+def _highest_black(values: Array, width: int, height: int) -> float:
+    highest = values[0]
+    for y in range(height):
+        for x in range(y % 2, width, 2):
+            highest = max(highest, values[uint64(y * width + x)])
+    return float(highest)
+
+
+@kernel
+def _fill_white(board: Array) -> None:
+    """Each from its higher pair of neighbours, so that a ridge is not cut up."""
+    height, width = board.shape
+    for y in range(height):
+        row, above, below = board[y], board[abs(y - 1)], board[y + 1 if y + 1 < height else y - 1]
+        for x in range(1 - y % 2, width, 2):
+            across = row[abs(x - 1)] + row[x + 1 if x + 1 < width else x - 1]
+            row[x] = max(across, above[x] + below[x]) * float32(0.5)
 
 
 @kernel
