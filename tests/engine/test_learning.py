@@ -38,7 +38,7 @@ def test_calls_from_several_threads_agree(model, probe):
 def test_an_update_learns_and_leaves_the_old_model_as_it_was(model, specimen, probe):
     def inverted(seed):
         image, points = specimen(seed)
-        return probe._replace(image=255 - image, points=points)
+        return probe._replace(image=255 - image, points=points + 2)
 
     before = model.align(probe.image).points
     updated = model.update(*zip(*map(inverted, (5, 6, 7)), strict=True))

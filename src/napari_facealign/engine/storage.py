@@ -33,7 +33,7 @@ from .pixels.frames import Frame
 from .shape import Pose, ShapeModel
 
 FORMAT = "napari-facealign model"
-VERSION = 2
+VERSION = 3  # whose trees may test more channels than those of 2
 LARGEST_FRAME = 8192  # pixels each way
 
 

@@ -26,13 +26,14 @@ FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may
 
 RESPONSE_FLOOR = 0.02
 SCORE_FLOOR = 0.05
-CARRY = 0.55  # weight of each stage's log response, relative to the next one's
+CARRY = 0.6  # weight of each stage's log response, relative to the next one's
 FIRST_DOUBT, LATER_DOUBT = 0.25, 0.1  # shape units: how far off a stage's start may be
 ROUNDS = 4
+MIDDLE_ROUNDS = 2  # of a stage that starts close, and only hands a start to the next
 
 # The likelihood is the response raised to a power. Neighbours repeat each other's evidence,
 # so the power falls as landmarks get denser.
-SHARPNESS = 6.5
+SHARPNESS = 6.9
 SHARPNESS_LANDMARKS = 20  # at which it has that value
 SHARPNESS_DECAY = 0.8
 SHARPNESS_RANGE = (2.5, 14.0)
@@ -155,8 +156,9 @@ class Cascade:
             posterior = infer_from_peaks(self.prior, likelihood._replace(values=response))
         else:
             sites = self.prior.weak_sites(start, LATER_DOUBT if previous else FIRST_DOUBT)
+            rounds = MIDDLE_ROUNDS if 0 < len(scores) < len(self.stages) - 1 else ROUNDS
             posterior = infer(
-                self.prior, likelihood, sites, pose.inverse(pyramid.reflect(pins)), ROUNDS
+                self.prior, likelihood, sites, pose.inverse(pyramid.reflect(pins)), rounds
             )
         found = sample_maps(response, *windows, frame.to_pixels(posterior.shape))
         score = float(np.log(found[self.prior.shape_model.seen] + SCORE_FLOOR).mean())

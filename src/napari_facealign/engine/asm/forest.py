@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, int16, int32, int64, uint64
 
-from ..pixels.channels import GREY, ORIENTATIONS, ZERO
+from ..pixels.channels import BASIC, CHANNELS, CONTRAST, GREY, ORIENTATIONS, ZERO
 from ..runtime import Array, kernel
 
 DEPTH = 8
@@ -29,8 +29,10 @@ GROUP = len(PAIRS)
 TEST_POOL = 500 * GROUP
 PROBE_SDS = (0.05, 0.55)  # of the reach; each group draws its own, so that many are very local
 CROSS_ORIENTATION_SHARE = 0.1
+BRIGHTNESS_ODDS = 0.5
+LATER_ODDS = 1.2
 
-GROUPS_PER_SPLIT = 6
+GROUPS_PER_SPLIT = 8
 TESTS_PER_SPLIT = GROUPS_PER_SPLIT * GROUP
 SAMPLES_PER_SPLIT = 128
 FEWEST_TO_SPLIT = 8
@@ -64,7 +66,9 @@ def draw_tests(rng: np.random.Generator, reach: int, grey_only: bool) -> Array:
     sd = np.maximum(0.6, reach * rng.uniform(*PROBE_SDS, (groups, 1, 1)))
     probes = np.empty((groups, PROBES + 1, 3), np.int8)
     probes[..., 1:] = rng.normal(0, sd, (groups, PROBES + 1, 2)).round().clip(-reach, reach)
-    probes[..., 0] = GREY if grey_only else rng.integers(ZERO, size=(groups, 1))
+    odds = np.ones(CHANNELS)
+    odds[[CONTRAST, GREY]], odds[ZERO], odds[BASIC:] = BRIGHTNESS_ODDS, 0, LATER_ODDS
+    probes[..., 0] = GREY if grey_only else rng.choice(CHANNELS, (groups, 1), p=odds / odds.sum())
     crossed = rng.random((groups, PROBES + 1)) < CROSS_ORIENTATION_SHARE
     crossed &= probes[..., 0] < ORIENTATIONS
     probes[crossed, 0] = rng.integers(ORIENTATIONS, size=crossed.sum())

@@ -16,7 +16,7 @@ class Level(NamedTuple):
 class Settings:
     levels: tuple[Level, ...] = (
         Level(12, 7, 8),
-        Level(24, 6, 12),
+        Level(26, 6, 12),
         Level(54, 6, 16),
         Level(108, 7, 20),
     )

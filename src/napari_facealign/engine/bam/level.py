@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
+from ..pixels.channels import BASIC
 from ..pixels.frames import Frame
 from ..pixels.pyramid import Pyramid
 from ..runtime import Array
@@ -65,7 +66,7 @@ class Level:
         return self.space.precision.inverse(WEIGHT * CURVATURE * self.resolution**2 * firmness)
 
     def cut(self, pyramid: Pyramid, pose: Pose) -> Array:
-        return interleaved(self.frame.cut(pyramid, pose))
+        return interleaved(self.frame.cut(pyramid, pose, BASIC))
 
     def scores(self, pixels: Array, vector: Array) -> Array:
         """(P,) of the strong classifiers."""

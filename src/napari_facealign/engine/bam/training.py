@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..pixels.channels import GREY, ZERO
+from ..pixels.channels import BASIC, GREY, ZERO
 from ..pixels.frames import View
 from ..runtime import Array
 from .boosting import boost
@@ -62,7 +62,7 @@ def improved(
 
 def _draw_samples(level: Level, views: Sequence[View], rng: np.random.Generator) -> Samples:
     settings, space, count = level.settings, level.space, len(views)
-    frames, points = level.frame.cut_distorted(views, settings.jitter, rng)
+    frames, points = level.frame.cut_distorted(views, settings.jitter, rng, BASIC)
     truths = space.completed(level.frame.to_pixels.inverse(points))
     hard = rng.permutation(count)[: settings.hard_negatives if level.classifiers.rounds else 0]
     sources = np.r_[np.repeat(np.arange(count), settings.negatives), hard]

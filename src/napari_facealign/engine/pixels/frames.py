@@ -7,13 +7,13 @@ import numpy as np
 
 from ..runtime import Array, parallel_map
 from ..shape.pose import Pose, bounds
-from .channels import CHANNELS, fill_channels
+from .channels import CHANNELS, NORMALISED, fill_channels
 from .distortion import Distortions, Jitter
 from .pyramid import Grid, Pyramid
 
 KNOTS_PER_UNIT = 4
-TONE_RANGE = 0.7
-PLACED_WEIGHT = 3.0  # of a point placed by a person, against one accepted as proposed
+TONE_RANGE = 0.8
+PLACED_WEIGHT = 5.0  # of a point placed by a person, against one accepted as proposed
 
 
 class View(NamedTuple):
@@ -55,7 +55,7 @@ class Frame(NamedTuple):
         """(channels, H, W) of the object that lies at `pose`."""
         grid = Grid.regular(pose @ self.to_pixels.inverse, self.height, self.width)
         out = np.empty((channels, self.height, self.width), np.uint8)
-        fill_channels(pyramid.sample(grid, colour=channels == CHANNELS), 0.0, out)
+        fill_channels(pyramid.sample(grid, colour=channels > NORMALISED), 0.0, out)
         return out
 
     def cut_distorted(
@@ -76,7 +76,7 @@ class Frame(NamedTuple):
         def render(index: int) -> None:
             view = views[index]
             grid = Grid(view.pose(knots[index]).reshape(x.shape), spacing, self.height, self.width)
-            frame = view.pyramid.sample(grid, colour=channels == CHANNELS)
+            frame = view.pyramid.sample(grid, colour=channels > NORMALISED)
             fill_channels(frame, tones[index], out[index])
 
         parallel_map(render, range(len(views)))
