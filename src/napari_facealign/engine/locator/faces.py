@@ -25,7 +25,7 @@ EYE_PLACES = (0.3 + 0.38j, 0.7 + 0.38j)  # typical, as shares of the detector's 
 EYE_DOUBT = 0.06  # likewise
 PUPIL_SD, SOCKET_SD = 1.3, 4.0  # pixels
 
-TRIED_VIEWS = 6  # the detector is tried on this many labelled objects, to learn if they are faces
+TRIED_VIEWS = 16  # the detector is tried on this many labelled objects, to learn if they are faces
 TRIAL_RESOLUTION = 20  # pixels per shape unit
 TRIAL_REACH = 2.2  # shape units
 SAME_OBJECT = 0.8  # shape units between the object's centre and the eyes'
@@ -67,7 +67,8 @@ class FaceStart:
         """The shape's pose on each face in the image that makes it at least this large."""
         if 3 * len(self.found) <= self.tried:
             return []
-        typical = Pose(*np.mean(self.found, 0))
+        found = np.array(self.found)
+        typical = Pose(*(np.median(found.real, 0) + 1j * np.median(found.imag, 0)))
         least_width = FACE_WIDTH * least_size / typical.size
         return [eyes @ typical for eyes in _eye_poses(pyramid, least_width)[:MOST_FACES]]
 

@@ -15,6 +15,7 @@ SIZE_STEP = 0.18  # in log size
 SIZE_DOUBT = 0.3  # searched beyond the sizes seen, over the root of the number of labels
 UNUSUAL_SIZE_STEPS = 3  # further, each way
 TURN_STEPS = 24  # in a full turn
+TURN_DOUBT = 0.7  # steps searched beyond the rotations seen, over the root of the number of labels
 SMALLEST_SIZE = 3.0  # pixels
 
 # A Student's t prior on log size, the rotation's cosine and sine, x / width and y / height.
@@ -44,7 +45,7 @@ class PosePrior:
     def to_search(self, pyramid: Pyramid, *, unusual: bool) -> tuple[Array, Array]:
         """Complex scales, likeliest first, and whether each is for the mirror image."""
         seen = self._described[:, 0]
-        margin = SIZE_STEP / 2 + (SIZE_DOUBT + 2 * seen.std()) / np.sqrt(self.labels)
+        margin = (SIZE_DOUBT + 2 * seen.std()) / np.sqrt(self.labels)
         low, high = seen.min() - margin, seen.max() + margin
         count = int(np.ceil((high - low) / SIZE_STEP))
         steps = np.arange(-UNUSUAL_SIZE_STEPS, count + UNUSUAL_SIZE_STEPS)
@@ -61,7 +62,7 @@ class PosePrior:
             [
                 np.take(shares, flipped) == 0,
                 (steps[size] < 0) | (steps[size] >= count),
-                turn_gaps[turn] > 1.01,
+                turn_gaps[turn] > min(1.01, 0.5 + TURN_DOUBT / np.sqrt(self.labels)),
             ],
             axis=0,
         )
