@@ -48,6 +48,23 @@ def test_one_drag_moves_the_shape_to_the_right_one_of_two_objects(model, specime
     assert other.error(fit.pin(1, other.points[1])) < 0.03
 
 
+def test_a_slow_drag_moves_the_shape_to_the_other_object_too(model, specimen):
+    left, right = specimen(42), specimen(43)
+    right = right._replace(points=right.points + np.array([left.image.shape[1], 0]))
+    fit = model.align(np.hstack([left.image, right.image]))
+    other = max(left, right, key=lambda one: one.error(fit))
+    for point in np.linspace(fit.points[1], other.points[1], 60):
+        fit = fit.with_pins({1: point})
+    assert other.error(fit) < 0.05
+
+
+@pytest.mark.parametrize("index", range(6))
+def test_dragging_one_stray_point_leaves_the_others_on_their_object(fit, index):
+    outward = fit.points[index] - fit.points.mean(0)
+    moved = fit.pin(index, fit.points[index] + 18 * outward / np.linalg.norm(outward))
+    assert np.delete(abs(moved.points - fit.points), index, 0).max() < 1.5
+
+
 def test_a_resumed_fit_shows_the_stored_points(model, specimen):
     new = specimen(44)
     assert (model.resume(new.image, new.points + 1.5).points == new.points + 1.5).all()

@@ -23,6 +23,9 @@ from .shape import to_xy
 LOST_DISTANCE = 0.35  # shape units, and also
 LOST_SDS = 3
 LOST_MOST_PINS = 4  # unless more pins than this agree with the estimate
+# One stray point is likelier than a wrong object, so the estimate stays unless a rival outscores
+KEEPING_COST = 0.06  # it less this,
+MISS_COST = 0.03  # and less this much of each pin's squared miss, where 1 is that far
 
 
 class Guide(NamedTuple):
@@ -53,7 +56,7 @@ class Guide(NamedTuple):
     @classmethod
     def by_asm(cls, calibration: Calibration, found: Estimate) -> "Guide":
         assert isinstance(found, Hypothesis)
-        return cls.calibrated(calibration, found, Refitter(found).refit)
+        return cls.calibrated(calibration, found, Refitter(found, calibration.proneness).refit)
 
 
 class Proposer(NamedTuple):
@@ -73,13 +76,15 @@ class Fit:
     _posterior: Posterior
     _shape: Array  # (K,) complex, image pixels
     _pins: Array  # likewise, NaN where free
+    _anchors: Array  # where each pin began, or was at the last search: slow drags add up from here
     _unpinned: "Fit | None" = field(default=None)
 
     @classmethod
     def of(cls, proposer: Proposer, found: Estimate) -> "Fit":
         guide = proposer.guide(found)
         shape = found.to_image(guide.posterior.shape)
-        return cls(proposer, guide, guide.posterior, shape, proposer.search.no_pins)
+        no_pins = proposer.search.no_pins
+        return cls(proposer, guide, guide.posterior, shape, no_pins, no_pins)
 
     @property
     def family(self) -> str:
@@ -126,17 +131,32 @@ class Fit:
             pins[inputs.as_index(index, len(pins))] = inputs.as_point(point, "A pin")
         return pins
 
-    def _is_lost(self, pins: Array) -> bool:
+    @property
+    def _origins(self) -> Array:
+        return np.where(np.isnan(self._anchors), self._shape, self._anchors)
+
+    def _misses(self, pins: Array, shape: Array) -> Array:
+        """Of the pins alone, scaled so that over 1 is too far for the same object."""
         estimate = self._guide.estimate
-        misses = abs(pins - self._shape) / estimate.pose.size
         limits = np.maximum(LOST_DISTANCE, LOST_SDS * np.hypot(*estimate.prior.shape_model.sd.T))
-        return bool((misses > limits).any() and (misses <= limits).sum() < LOST_MOST_PINS)
+        return np.asarray(abs(pins - shape) / estimate.pose.size / limits)[np.isfinite(pins)]
+
+    def _is_lost(self, pins: Array) -> bool:
+        far = self._misses(pins, self._origins) > 1
+        return bool(far.any() and (~far).sum() < LOST_MOST_PINS)
+
+    def _searched_again(self, pins: Array) -> Guide:
+        current = self._guide.estimate
+        misses = self._misses(pins, current.to_image(current.posterior.shape))
+        handicap = KEEPING_COST + MISS_COST * float(misses @ misses)
+        found = self._proposer.search.around(pins, current, handicap)
+        return self._guide if found is current else self._proposer.guide(found)
 
     def _refitted(self, pins: Array) -> "Fit":
-        proposer, guide = self._proposer, self._guide
+        guide, anchors = self._guide, np.where(np.isnan(pins), pins, self._origins)
         with serial_blas():
             if self._is_lost(pins):
-                guide = proposer.guide(proposer.search.around(pins, guide.estimate))
+                guide, anchors = self._searched_again(pins), pins
             posterior = guide.refit(guide.estimate.from_image(pins))
         shape = np.where(np.isnan(pins), guide.estimate.to_image(posterior.shape), pins)
-        return Fit(proposer, guide, posterior, shape, pins, self._unpinned or self)
+        return Fit(self._proposer, guide, posterior, shape, pins, anchors, self._unpinned or self)

@@ -1,7 +1,7 @@
 """Searching one image: from the locator's candidates to the best hypothesis."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -95,8 +95,8 @@ class Search:
         start = self._start_at(shape)
         return self._refine(start, start.pose(self.shape_model.mean))
 
-    def around(self, pins: Array, current: Estimate) -> Estimate:
-        """The best hypothesis that suits (K,) pins, which the current one is far from."""
+    def around(self, pins: Array, current: Estimate, handicap: float) -> Estimate:
+        """The best hypothesis for (K,) pins. The current one, far from them, has a handicap."""
         held = np.isfinite(pins)
         mean = self.shape_model.mean[held]
         variance = (self.shape_model.sd[held] ** 2).sum(1) + PIN_SD**2
@@ -118,7 +118,9 @@ class Search:
                 Start(pyramid, fit_pose(mean, targets, fallback=size * current.pose.scale))
                 for size in sizes
             ]
-        return self._best(starts, pins, self._locator.poses.score)
+        prior = self._locator.poses.score
+        best = self._best(starts, pins, prior)
+        return best if _rating(prior, best) > _rating(prior, current) - handicap else current
 
     @cached_property
     def _usual(self) -> Candidates:
@@ -155,10 +157,7 @@ class Search:
     ) -> Estimate:
         """Run the first stage from every start, and the later ones from the best few results."""
         cascade, mean = self._cascade, self.shape_model.mean
-
-        def rate(rival: Estimate) -> float:
-            return rival.score + float(prior(rival.pyramid, rival.fitted_pose))
-
+        rate = partial(_rating, prior)
         rivals = parallel_map(lambda start: cascade.begin(*start, start.pose(mean), pins), starts)
         for _ in cascade.stages[1:]:
             rivals = parallel_map(
@@ -172,6 +171,10 @@ class Search:
             if close:
                 return max([best, *close], key=lambda rival: rate(rival) + judge(rival))
         return best
+
+
+def _rating(prior: Plausibility, rival: Estimate) -> float:
+    return rival.score + float(prior(rival.pyramid, rival.fitted_pose))
 
 
 def _finalists(rivals: list[Estimate], rate: Callable[[Estimate], float]) -> list[Estimate]:

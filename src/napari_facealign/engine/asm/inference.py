@@ -90,7 +90,12 @@ def precision_root(design: Array) -> Array:
 
 
 def infer(
-    prior: Prior, likelihood: Likelihood, sites: Array, pins: Array, rounds: int, pin_sd: float = 0
+    prior: Prior,
+    likelihood: Likelihood,
+    sites: Array,
+    pins: Array,
+    rounds: int,
+    pin_sd: Array | float = 0,
 ) -> Posterior:
     """Refine `sites` for some rounds. `pins` is (K,) complex, NaN where a landmark is free."""
     free, frame = np.isnan(pins), likelihood.frame
