@@ -21,7 +21,9 @@ def shifts(model):
 
 
 def test_four_drags_shift_that_landmark_alone_by_their_share(dragged):
-    assert abs(shifts(dragged)[0]) == pytest.approx(0.8 * 4 / 14 * 2.5 / 30, abs=0.003)
+    rate = (4 + 4 / 6) / 8
+    worth = 4 * rate * (1 - np.log(rate))
+    assert abs(shifts(dragged)[0]) == pytest.approx(0.42 * 4 / (worth + 2.8) * 2.5 / 30, abs=0.003)
     assert abs(shifts(dragged)[1:]).max() < 0.003
 
 
@@ -29,7 +31,7 @@ def test_a_proposal_leans_and_a_pin_on_it_moves_nothing(dragged, specimen):
     image = specimen(40).image
     fit = dragged.align(image)
     plain = fit._guide.estimate.shape[0]
-    assert fit.points[0, 0] - plain.real == pytest.approx(0.57, abs=0.15)
+    assert fit.points[0, 0] - plain.real == pytest.approx(0.66, abs=0.15)
     np.testing.assert_allclose(fit.pin(0, fit.points[0]).points, fit.points, atol=0.1)
 
 
@@ -55,8 +57,24 @@ def test_forgetting_a_label_drops_the_leaning(dragged):
     assert not shifts(dragged.forget(["a"])).any()
 
 
-@pytest.mark.parametrize(("slope", "stretch"), [(0.05, 0.05), (1.0, 0.2), (-0.05, 0.0)])
+@pytest.mark.parametrize(("slope", "stretch"), [(0.04, 0.055), (1.0, 0.2), (-0.05, 0.0)])
 def test_shapes_are_stretched_away_from_the_mean_and_never_toward_it(slope, stretch):
-    departures = np.array([0.1, -0.05j, 0.02])
+    departures = np.array([0.05, -0.05j, 0.03 + 0.04j])
     corrections = [Correction(slope * sign * departures, sign * departures) for sign in (1, -1)] * 5
-    assert Leaning.learn(corrections, 3).stretch == pytest.approx(stretch)
+    assert Leaning.learn(corrections, np.ones((10, 3))).stretch == pytest.approx(stretch)
+
+
+def shift_after(misses, dragged):
+    corrections = [Correction(np.array([miss], complex), np.zeros(1, complex)) for miss in misses]
+    return Leaning.learn(corrections, np.array(dragged, float)[:, None]).shifts[0]
+
+
+def test_a_blunder_leans_no_more_than_a_drag_half_again_as_long_as_usual():
+    assert shift_after([0.02] * 9 + [0.15], [1] * 10) == pytest.approx(0.42 * 0.21 / 12.8)
+
+
+def test_rare_drags_lean_further_than_their_average():
+    worth = 40 * 0.05 * (1 - np.log(0.05))
+    shift = shift_after([0.02] * 2 + [1e-12] * 38, [1] * 2 + [0] * 38)
+    assert shift == pytest.approx(0.42 * 0.04 / (worth + 2.8))
+    assert shift > 0.04 / 40

@@ -16,12 +16,12 @@ from .runtime import Array
 
 # Log odds of a drag, from `clues` and the landmark's own record. These weights stand until
 # the user's corrections outweigh them.
-FIRST_WEIGHTS = (-1.3, 1.3, -0.6, -0.5, 0.4)
-FIRST_WEIGHT_PRECISIONS = (1.0, 30.0, 30.0, 30.0, 10.0)
+FIRST_WEIGHTS = (-1.4, 1.5, -0.75, -0.4, 0.4)
+FIRST_WEIGHT_PRECISIONS = (4.0, 30.0, 30.0, 30.0, 8.0)
 TYPICAL_SPREAD = 0.025  # shape units
 TYPICAL_RESPONSE = 0.25
 RECORD_PSEUDO_COUNT = 6  # images' worth of the overall drag rate that each landmark is given
-MOST_TRIALS = 32
+MOST_TRIALS = 48
 NEWTON_STEPS = 4
 LEAST_CONFIDENCE = 1e-3
 
@@ -53,7 +53,8 @@ class Calibration:
 
     @cached_property
     def leaning(self) -> Leaning:
-        return Leaning.learn([trial.correction for trial in self.trials], len(self.proneness))
+        dragged = np.reshape([trial.dragged for trial in self.trials], (-1, len(self.proneness)))
+        return Leaning.learn([trial.correction for trial in self.trials], dragged)
 
     def trials_without(self, ids: Collection[Id]) -> list[Trial]:
         return [trial for trial in self.trials if trial.id not in ids]

@@ -13,8 +13,13 @@ from .aligner import Estimate
 from .runtime import Array
 
 # A drag shows only the large errors, so the gains are higher than plain averaging would have.
-SHIFT_GAIN, STRETCH_GAIN = 0.8, 2.0
-HALF_TRUSTED_LABELS = 10
+SHIFT_GAIN, STRETCH_GAIN = 0.42, 2.75
+SHIFT_DOUBT = 2.8  # in exact labels: a shift is half trusted once the drags tell this much
+HALF_TRUSTED_LABELS = 10  # for the stretch
+RATE_PSEUDO_COUNT = 4  # labels' worth of the overall drag rate that each landmark is given
+SHORT_DRAG = 0.3  # the quantile of the drags' lengths that stands for the user's tolerance
+TELLING_DRAG = 1.5  # times that length: a longer miss is a blunder, and says no more about bias
+REFITTED_WEIGHT = 0.7  # of a miss that nobody dragged
 MOST_STRETCH = 0.2  # and never under 0: a pull toward the mean would bias a study of shape
 LONGEST = 0.15  # shape units: a longer miss or departure counts as this long
 
@@ -35,12 +40,19 @@ class Leaning(NamedTuple):
     stretch: float  # of departures from the mean, which accepting proposals tends to shrink
 
     @classmethod
-    def learn(cls, corrections: Sequence[Correction], landmarks: int) -> "Leaning":
-        misses, departures = np.stack([Correction.none(landmarks), *corrections], 1)
-        count = len(corrections)
+    def learn(cls, corrections: Sequence[Correction], dragged: Array) -> "Leaning":
+        """`dragged` is (N, K): 1 or 0, and NaN where a correction does not tell."""
+        none = Correction.none(dragged.shape[1])
+        misses, departures = np.stack([none, *corrections], 1)[:, 1:]
+        told = np.isfinite(dragged) & (misses != 0)
+        drags, count = told & (dragged == 1), len(corrections)
+        if not drags.any():
+            return cls(none.misses, 0.0)
+        longest = TELLING_DRAG * np.quantile(abs(misses[drags]), SHORT_DRAG)
+        misses = _shortened(misses, longest) * np.where(drags, 1, REFITTED_WEIGHT)
         slope = np.vdot(departures, misses).real / (np.vdot(departures, departures).real + 1e-9)
         stretch = STRETCH_GAIN * slope * count / (count + HALF_TRUSTED_LABELS)
-        shifts = SHIFT_GAIN * misses.sum(0) / (count + HALF_TRUSTED_LABELS)
+        shifts = SHIFT_GAIN * misses.sum(0) / (_information(drags, told) + SHIFT_DOUBT)
         return cls(shifts, float(np.clip(stretch, 0, MOST_STRETCH)))
 
     def moves(self, estimate: Estimate) -> Array:
@@ -56,10 +68,23 @@ class Leaning(NamedTuple):
         return Correction(_shortened(np.nan_to_num(misses)), departures)
 
 
+def _information(drags: Array, told: Array) -> Array:
+    """(K,): how many exact labels these (N, K) drags are worth.
+
+    Seeing only the share p of round Gaussian errors that are longest keeps p (1 - ln p) of the
+    Fisher information about their mean.
+    """
+    chances = told.sum(0)
+    rates = (drags.sum(0) + RATE_PSEUDO_COUNT * drags.sum() / told.sum()) / (
+        chances + RATE_PSEUDO_COUNT
+    )
+    return np.asarray(chances * rates * (1 - np.log(rates)))
+
+
 def _departures(estimate: Estimate) -> Array:
     model, shape = estimate.prior.shape_model, estimate.posterior.shape
     return _shortened(shape - model.pose_of(shape)(model.mean))
 
 
-def _shortened(moves: Array) -> Array:
-    return np.asarray(moves / np.maximum(1, abs(moves) / LONGEST))
+def _shortened(moves: Array, longest: float = LONGEST) -> Array:
+    return np.asarray(moves / np.maximum(1, abs(moves) / longest))
