@@ -22,7 +22,7 @@ from .shape import ShapeModel
 
 RENEWAL = 1.5  # an update replaces this many times the new labels' share of the trees,
 RENEWAL_PER_LABEL = 0.15  # or this share for each, since a batch may take longer,
-LEAST_RENEWAL = 0.25  # and at least this share
+LEAST_RENEWAL = 1 / 6  # and at least this share
 TRIALS_PER_UPDATE = 8
 FEWEST_JUDGED, JUDGED_TRIALS = 3, 9  # the latest trials tell what score to expect
 FEWEST_TO_SPARE = 8
