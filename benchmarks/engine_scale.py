@@ -15,9 +15,11 @@ from timing import seconds
 
 from napari_facealign import engine
 from napari_facealign.engine.asm import forest
+from napari_facealign.engine.asm.maps import Windows, respond
 from napari_facealign.engine.asm.stage import JITTER
-from napari_facealign.engine.asm.training import draw_samples
+from napari_facealign.engine.asm.training import POSITIVE_HALF_WIDTH, draw_samples
 from napari_facealign.engine.lesson import Lesson
+from napari_facealign.engine.runtime import CORES
 from napari_facealign.engine.shape import to_xy
 
 
@@ -76,8 +78,11 @@ def refits():
     trainer.kill()
 
 
-def forests(trees=16):
-    """On one core each. scikit-learn is handed its features ready made, at no cost."""
+def forests(trees=16, half=12):
+    """On one core each. scikit-learn is handed its features ready made, at no cost.
+
+    Both are evaluated on pixels scattered over 30 frames, and on whole search windows.
+    """
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.metrics import roc_auc_score
 
@@ -90,11 +95,34 @@ def forests(trees=16):
     halves = [stage.frame.cut_distorted(part, JITTER, rng) for part in (views[:30], views[30:60])]
     offsets = forest.flat_offsets(stage.tests, stage.frame.height, stage.frame.width)
 
-    def samples(frames, points, landmark):
-        window, xy = (stage.level.reach, 6, 12, 12), to_xy(points[:, landmark])
-        positions, truth = draw_samples(state, frames.shape, xy, np.arange(1.0, 31), window, False)
+    engine.set_threads(1)
+
+    def features(frames, positions):
         probes = frames.ravel()[positions[:, None, None] + offsets].astype(np.float32)
-        return frames.ravel(), positions, truth, probes[..., 0] - probes[..., 1]
+        return probes[..., 0] - probes[..., 1]
+
+    def samples(frames, points, landmark):
+        window, xy = (stage.level.reach, 6, half, half), to_xy(points[:, landmark])
+        positions, truth = draw_samples(state, frames.shape, xy, np.arange(1.0, 31), window, False)
+        return frames.ravel(), positions, truth, features(frames, positions)
+
+    def on_windows(frames, points):
+        """Our time, scikit-learn's for all the windows in one call, and the two AUCs."""
+        centres, side = to_xy(points).round().astype(int), 2 * half + 1
+        windows = [Windows.between(centre[None] - half, centre[None] + half) for centre in centres]
+        dy, dx = np.mgrid[-half : half + 1, -half : half + 1].reshape(2, -1)
+        x, y = centres[:, :1] + dx, centres[:, 1:] + dy
+        truth = abs(to_xy(x + 1j * y - points[:, None])).max(-1).ravel() < POSITIVE_HALF_WIDTH
+        table = np.concatenate(list(map(features, frames, y * stage.frame.width + x)))
+        no_hints = np.zeros(side * side, np.float32)
+
+        def maps():
+            pairs = zip(frames, windows, strict=True)
+            return [respond(frame, offsets, grown, window, no_hints) for frame, window in pairs]
+
+        times = seconds(maps), seconds(theirs.predict_proba, table)
+        scores = np.concatenate(maps()), theirs.predict_proba(table)[:, 1]
+        return [*(1000 * t for t in times), *(roc_auc_score(truth, s) for s in scores)]
 
     def grow(pixels, positions, truth, _):
         for tree in ours:
@@ -105,8 +133,8 @@ def forests(trees=16):
         for tree in ours:
             forest.add_votes(pixels, offsets, *tree, positions, votes, scratch)
 
-    rows, empty = [], forest.Forests.untrained(1, trees)
-    ours = list(zip(empty.nodes[0], empty.leaves[0], strict=True))
+    rows, grown = [], forest.Forests.untrained(1, trees)
+    ours = list(zip(grown.nodes[0], grown.leaves[0], strict=True))
     theirs = RandomForestClassifier(
         trees, max_depth=forest.DEPTH, max_features=forest.TESTS_PER_SPLIT
     )
@@ -117,12 +145,15 @@ def forests(trees=16):
         times += [seconds(vote, *test), seconds(theirs.predict_proba, test[3])]
         scores = votes, theirs.predict_proba(test[3])[:, 1]
         rows.append([*(1000 * t for t in times), *(roc_auc_score(test[2], s) for s in scores)])
+        frames, points = halves[1]
+        rows[-1] += on_windows(frames[::3], points[::3, landmark])
     for title, our, their in zip(
-        ("training ms", "evaluation ms", "held-out AUC"),
-        *np.median(rows, 0).reshape(3, 2).T,
+        ("training ms", "scattered ms", "scattered AUC", "windows ms", "windows AUC"),
+        *np.median(rows, 0).reshape(-1, 2).T,
         strict=True,
     ):
         print(f"forest {title}: ours {our:.3f}, scikit-learn {their:.3f}")
+    engine.set_threads(CORES)
 
 
 def size():
