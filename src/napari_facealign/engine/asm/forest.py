@@ -29,8 +29,9 @@ GROUP = len(PAIRS)
 TEST_POOL = 500 * GROUP
 PROBE_SDS = (0.05, 0.55)  # of the reach; each group draws its own, so that many are very local
 CROSS_ORIENTATION_SHARE = 0.1
+# How often a channel is drawn, against one gradient direction.
 BRIGHTNESS_ODDS = 0.5
-LATER_ODDS = 1.2
+LATER_ODDS = 1.2  # edge slants and textures
 
 GROUPS_PER_SPLIT = 8
 TESTS_PER_SPLIT = GROUPS_PER_SPLIT * GROUP
