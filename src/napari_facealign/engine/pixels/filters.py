@@ -27,13 +27,12 @@ def local_mean(plane: Array, width: int, out: Array, spare: Array) -> None:
     """A triangular filter 15 pixels wide."""
     source = plane
     for gap in (1, 2, 4):
-        smooth(source, gap, spare)
-        smooth(spare, gap * width, out)
+        blur(source, width, gap, out, spare)
         source = out
 
 
 @kernel
-def smooth(plane: Array, gap: int, out: Array) -> None:
+def _smooth(plane: Array, gap: int, out: Array) -> None:
     here, after, middle = plane[gap:], plane[2 * gap :], out[gap:]
     for i in range(len(after)):
         middle[i] = float32(0.25) * (plane[i] + after[i]) + float32(0.5) * here[i]
@@ -56,7 +55,7 @@ def pool(raw: Array, width: int, sums: Array, out: Array) -> None:
 
 
 @kernel
-def blur(plane: Array, width: int, out: Array, spare: Array) -> None:
-    """Filter with [1 2 1] / 4 both ways. `out` may be `plane`."""
-    smooth(plane, 1, spare)
-    smooth(spare, width, out)
+def blur(plane: Array, width: int, gap: int, out: Array, spare: Array) -> None:
+    """Filter with [1 2 1] / 4 both ways, `gap` pixels apart. `out` may be `plane`."""
+    _smooth(plane, gap, spare)
+    _smooth(spare, gap * width, out)

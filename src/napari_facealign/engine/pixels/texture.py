@@ -21,7 +21,7 @@ STEPS_PER_DOUBLING = 42
 def fill_textures(grey: Array, width: int, work: Array, out: Array) -> None:
     """Fill (TEXTURES, N) `out` from a flat grey plane. `work` is (4, N) scratch space."""
     a, b, c, spare = work[0], work[1], work[2], work[3]
-    blur(grey, width, a, spare)
+    blur(grey, width, 1, a, spare)
     for i in range(len(grey)):
         b[i] = abs(grey[i] - a[i])
     _spread(b, width, spare)
@@ -47,7 +47,7 @@ def fill_textures(grey: Array, width: int, work: Array, out: Array) -> None:
 @kernel
 def _spread(plane: Array, width: int, spare: Array) -> None:
     for _ in range(2):
-        blur(plane, width, plane, spare)
+        blur(plane, width, 1, plane, spare)
 
 
 @kernel
