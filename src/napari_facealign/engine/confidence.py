@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from .aligner import Estimate
 from .asm.inference import Posterior
-from .leaning import Correction, Leaning
+from .leaning import Correction, Leaning, drag_rates
 from .memory import Id, Label
 from .runtime import Array
 
@@ -47,7 +47,7 @@ class Calibration:
         dragged = np.array([_dragged(label) for label in labels])
         drags, chances = np.nansum(dragged, 0), np.isfinite(dragged).sum(0)
         overall = (drags.sum() + 1) / (chances.sum() + 2)
-        rates = (drags + RECORD_PSEUDO_COUNT * overall) / (chances + RECORD_PSEUDO_COUNT)
+        rates = drag_rates(drags, chances, overall, RECORD_PSEUDO_COUNT)
         trials = tuple(trials[-MOST_TRIALS:])
         return cls(logit(rates) - logit(overall), _regress(trials), trials)
 

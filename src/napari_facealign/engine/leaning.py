@@ -12,8 +12,8 @@ import numpy as np
 from .aligner import Estimate
 from .runtime import Array
 
-# A drag shows only the large errors, so the gains are higher than plain averaging would have.
-SHIFT_GAIN, STRETCH_GAIN = 0.42, 2.75
+SHIFT_GAIN = 0.42  # of the bias that the drags suggest, since the forests learn from them too
+STRETCH_GAIN = 2.75  # over 1, since a drag shows only the large errors
 SHIFT_DOUBT = 2.8  # in exact labels: a shift is half trusted once the drags tell this much
 HALF_TRUSTED_LABELS = 10  # for the stretch
 RATE_PSEUDO_COUNT = 4  # labels' worth of the overall drag rate that each landmark is given
@@ -68,6 +68,11 @@ class Leaning(NamedTuple):
         return Correction(_shortened(np.nan_to_num(misses)), departures)
 
 
+def drag_rates(drags: Array, chances: Array, overall: float, pseudo_count: int) -> Array:
+    """(K,): each landmark's rate, as if it had also had so many chances at the overall one."""
+    return np.asarray((drags + pseudo_count * overall) / (chances + pseudo_count))
+
+
 def _information(drags: Array, told: Array) -> Array:
     """(K,): how many exact labels these (N, K) drags are worth.
 
@@ -75,9 +80,7 @@ def _information(drags: Array, told: Array) -> Array:
     Fisher information about their mean.
     """
     chances = told.sum(0)
-    rates = (drags.sum(0) + RATE_PSEUDO_COUNT * drags.sum() / told.sum()) / (
-        chances + RATE_PSEUDO_COUNT
-    )
+    rates = drag_rates(drags.sum(0), chances, drags.sum() / told.sum(), RATE_PSEUDO_COUNT)
     return np.asarray(chances * rates * (1 - np.log(rates)))
 
 
