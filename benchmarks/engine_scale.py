@@ -16,8 +16,8 @@ from timing import seconds
 from napari_facealign import engine
 from napari_facealign.engine.asm import forest
 from napari_facealign.engine.asm.maps import Windows, respond
+from napari_facealign.engine.asm.samples import NEAR, POSITIVE_HALF_WIDTH, Sightings, draw_samples
 from napari_facealign.engine.asm.stage import JITTER
-from napari_facealign.engine.asm.training import POSITIVE_HALF_WIDTH, draw_samples
 from napari_facealign.engine.lesson import Lesson
 from napari_facealign.engine.runtime import CORES
 from napari_facealign.engine.shape import to_xy
@@ -102,8 +102,9 @@ def forests(trees=16, half=12):
         return probes[..., 0] - probes[..., 1]
 
     def samples(frames, points, landmark):
-        window, xy = (stage.level.reach, 6, half, half), to_xy(points[:, landmark])
-        positions, truth = draw_samples(state, frames.shape, xy, np.arange(1.0, 31), window, False)
+        xy, boxes = to_xy(points[:, landmark]), np.array([NEAR, (6, 6, 0), (half, half, 0)])
+        sightings = Sightings(frames.shape, stage.level.reach, xy, np.arange(1.0, 31), False)
+        positions, truth = draw_samples(state, sightings, boxes, 2000)
         return frames.ravel(), positions, truth, features(frames, positions)
 
     def on_windows(frames, points):

@@ -5,7 +5,14 @@ from sklearn.metrics import roc_auc_score
 
 from napari_facealign.engine.asm import forest
 from napari_facealign.engine.asm.maps import Windows, respond
-from napari_facealign.engine.asm.training import draw_samples
+from napari_facealign.engine.asm.samples import (
+    NEAR,
+    Samples,
+    Sightings,
+    add_decoys,
+    draw_samples,
+    find_decoys,
+)
 from napari_facealign.engine.pixels.distortion import Jitter
 from napari_facealign.engine.pixels.frames import Frame, View
 from napari_facealign.engine.pixels.pyramid import Pyramid
@@ -23,9 +30,8 @@ def noisy_frames(specimens, rng):
     frames, points = FRAME.cut_distorted(views, Jitter(0.1, 0.1, shift=0.03), rng)
     state = np.array([rng.integers(2**62)], np.uint64)
     cumulative = np.arange(1.0, len(views) + 1)
-    window = (REACH, 6, 9, 9)
-    samples = draw_samples(state, frames.shape, to_xy(points[:, 0]), cumulative, window, False)
-    return frames, *samples
+    sightings = Sightings(frames.shape, REACH, to_xy(points[:, 0]), cumulative, False)
+    return frames, *draw_samples(state, sightings, np.array([NEAR, (6, 6, 0), (9, 9, 0)]), 2000)
 
 
 def grown(frames, offsets, positions, labels):
@@ -71,3 +77,26 @@ def test_a_response_map_peaks_on_the_landmark(specimen):
     ).reshape(25, 25)
     y, x = np.add(center_of_mass(response > 0.7 * response.max()), 8)
     assert max(abs(x - 15), abs(y - 24)) <= 2  # the square that was labelled positive
+
+
+def test_decoys_are_the_pixels_that_trees_mistake_for_the_landmark():
+    pixels = np.zeros(10_000, np.uint8)
+    pixels[1:][::100] = 200  # the one test: is the next pixel bright?
+    offsets = np.array([[1, 0]], np.int32)
+    nodes, leaves = (part[0] for part in forest.Forests.untrained(1, 1))
+    nodes[..., 1], nodes[0, 1, 1] = forest.NEVER, 100
+    leaves[0] = np.repeat([10, 250], forest.LEAVES // 2)
+    labels = np.zeros(9_999, np.float32)
+    labels[:5000] = 1
+    none, state = Samples(np.zeros(0, np.int64), np.zeros(0, np.float32)), np.ones(1, np.uint64)
+
+    def drawn(trees):
+        candidates = Samples(np.arange(9_999), labels.copy())
+        decoys = find_decoys(pixels, offsets, nodes[:trees], leaves[:trees], candidates)
+        return add_decoys(state, none, *decoys, 500)
+
+    judged, unjudged = drawn(1), drawn(0)
+    assert set(judged.positions) == set(range(5000, 10_000, 100))
+    assert len(set(unjudged.positions)) == 500
+    assert unjudged.positions.min() >= 5000
+    assert not judged.labels.any()

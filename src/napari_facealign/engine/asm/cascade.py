@@ -24,9 +24,9 @@ FEWEST_TREES, MOST_TREES = 8, 32  # for each landmark
 CROWD = 200  # past this many landmarks, neighbours stand in for each other's trees
 FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may reach
 
-RESPONSE_FLOOR = 0.02
+RESPONSE_FLOOR = 0.008
 SCORE_FLOOR = 0.05
-CARRY = 0.6  # weight of each stage's log response, relative to the next one's
+CARRY = 0.55  # weight of each stage's log response, relative to the next one's
 FIRST_DOUBT, LATER_DOUBT = 0.25, 0.1  # shape units: how far off a stage's start may be
 ROUNDS = 4
 MIDDLE_ROUNDS = 2  # of a stage that starts close, and only hands a start to the next
@@ -38,7 +38,7 @@ SHARPNESS_LANDMARKS = 20  # at which it has that value
 SHARPNESS_DECAY = 0.8
 SHARPNESS_RANGE = (2.5, 14.0)
 NEUTRAL_RESPONSE = 0.5
-OUTLIER_RESPONSE = 0.022
+OUTLIER_RESPONSE = 0.01
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Cascade:
             part = 1 if previous and not old else share
             trees, forests = int(np.ceil(part * total)), stage.forests
             if views := lesson.views(rng, int(part * FRAMES), part):
-                forests = stage.grow(views, trees, settings, rng)
+                forests = stage.grow(views, trees, (old or stage).forests, settings, rng)
             if old and previous:
                 own = old.forests.trees - previous.inherited
                 kept = np.r_[: min(total - forests.trees, own), own : own + inherited]

@@ -21,5 +21,5 @@ class Settings:
         Level(108, 7, 20),
     )
     grey_only: bool = False  # compare grey levels, and no gradients or colours
-    soft_labels: bool = True  # otherwise the 5 x 5 pixels around a landmark are positive
+    soft_labels: bool = True  # otherwise 5 x 5 pixels are positive, and there are no decoys
     best_candidate: bool = False  # use each map's highest pixel alone, and not the whole map

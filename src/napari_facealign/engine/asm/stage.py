@@ -45,9 +45,14 @@ class Stage:
         return cls(level, frame, tests, Forests.untrained(len(shape_model.mean), 0), shape_model)
 
     def grow(
-        self, views: Sequence[View], trees: int, settings: Settings, rng: np.random.Generator
+        self,
+        views: Sequence[View],
+        trees: int,
+        older: Forests,
+        settings: Settings,
+        rng: np.random.Generator,
     ) -> Forests:
-        """New trees, from one distorted frame of each view."""
+        """New trees that learn from the mistakes of `older`, on a distorted frame of each view."""
         frames, points = self.frame.cut_distorted(views, JITTER, rng)
         return grow_forests(
             frames,
@@ -57,6 +62,7 @@ class Stage:
             level=self.level,
             wide=np.maximum(self._wide, self.level.narrow),
             trees=trees,
+            older=older,
             soft_labels=settings.soft_labels,
             rng=rng,
         )
