@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..labels import FaceAlignError, Schema
+from .centring import off_centre, usual_offset
 from .memory import MOST_CROPS, MOST_SHAPES, Id, Label, keep
 from .pixels.bytes import check_image
 from .pixels.frames import View
@@ -67,13 +68,11 @@ class Lesson:
         reflected = dict(zip(by_id, mean.reflected, strict=False))
         for image, label in zip(images, new, strict=True):
             height, width, _ = check_image(image).shape
-            if label.id in by_id:
-                crop = (
-                    _crop(image, label.shape, mean, reflected[label.id])
-                    if label.id in cropped
-                    else None
-                )
-                by_id[label.id] = label._replace(size=complex(width, height), crop=crop)
+            sized = label._replace(size=complex(width, height))
+            if label.id in cropped:
+                by_id[label.id] = _with_crop(sized, image, schema, mean, reflected[label.id])
+            elif label.id in by_id:
+                by_id[label.id] = sized
         return cls._of(schema, tuple(by_id.values()), mean, arriving)
 
     @classmethod
@@ -98,6 +97,11 @@ class Lesson:
         shapes[flipped] = sizes.real[flipped, None] - 1 - shapes[flipped].conj()
         scales, shifts = fit_poses(mean.points, shapes, mean.weights, POINT_SIZE * abs(sizes))
         shapes = (shapes - shifts[:, None]) / scales[:, None]
+        if schema.mirror:
+            offsets = [
+                labels[i].off_centre / scales[n] for n, i in enumerate(trusted) if labels[i].crop
+            ]
+            shifts += flipped * scales * 2 * usual_offset(np.array(offsets))
 
         crops = []
         for i, (label, flip, order) in enumerate(sightings):
@@ -157,10 +161,12 @@ class Lesson:
         ]
 
 
-def _crop(image: Any, shape: Array, mean: MeanShape, reflected: bool) -> Pyramid:
-    pyramid = Pyramid.of(image)
+def _with_crop(label: Label, image: Any, schema: Schema, mean: MeanShape, reflected: bool) -> Label:
+    pyramid, shape = Pyramid.of(image), label.shape
     typical = -mean.points.conj() if reflected else mean.points
     pose = fit_pose(typical, shape, mean.weights, POINT_SIZE * pyramid.diagonal)
     low, high = bounds(np.r_[shape, pose(typical)])
     margin = CROP_MARGIN * pose.size * (1 + 1j)
-    return pyramid.cropped(low - margin, high + margin, pose.size / CROP_RESOLUTION)
+    crop = pyramid.cropped(low - margin, high + margin, pose.size / CROP_RESOLUTION)
+    offset = off_centre(crop, shape, schema.mirror_order(), pose.size) if schema.mirror else 0
+    return label._replace(crop=crop, off_centre=offset)

@@ -21,6 +21,7 @@ class Label(NamedTuple):
     placed: Array  # (K,) bool
     size: complex = 0  # the image's width + i height
     crop: Pyramid | None = None
+    off_centre: complex = 0  # pixels; measured with the crop, if the object is symmetric
 
 
 @dataclass(frozen=True)

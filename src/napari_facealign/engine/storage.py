@@ -90,7 +90,7 @@ def _add_empty_corrections(archive: Archive) -> None:
 
 
 def _put_memory(archive: Archive, memory: Memory) -> None:
-    ids, shapes, placed, sizes, _ = zip(*memory.labels, strict=True)
+    ids, shapes, placed, sizes, *_ = zip(*memory.labels, strict=True)
     archive.header |= {"ids": memory.ids, "kept_ids": ids}
     archive.put("labels", shapes=shapes, placed=placed, sizes=sizes)
 
