@@ -26,7 +26,7 @@ FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may
 
 RESPONSE_FLOOR = 0.008
 SCORE_FLOOR = 0.05
-CARRY = 0.55  # weight of each stage's log response, relative to the next one's
+CARRY = 0.5  # weight of each stage's log response, relative to the next one's
 FIRST_DOUBT, LATER_DOUBT = 0.25, 0.1  # shape units: how far off a stage's start may be
 ROUNDS = 4
 MIDDLE_ROUNDS = 2  # of a stage that starts close, and only hands a start to the next

@@ -15,10 +15,11 @@ from .sites import whiten
 ROUNDS = 1
 INFERENCE_SHARE = 0.45  # the rest goes to spreading the pins' corrections over the proposal
 PIN_SD = 0.017  # shape units of a correction that concern that landmark alone,
-PIN_SHARE = 0.18  # plus this share of a posterior variance
+PIN_SHARE = 0.14  # plus this share of a posterior variance
 OWN_POWER = 0.4  # which lies this far from the mean one toward the landmark's own
 PRONE_POWER = 0.3  # PIN_SD grows with the odds of a drag: a vague landmark says less of others
 PINNED_DOUBT = 0.1
+MAP_DOUBT = 3.0  # times a site's variance: neighbouring maps err together, and seem too sure
 
 # A needless move can put a good point wrong, so doubtful moves are cut short.
 FEW_LANDMARKS = 5  # at this many one pin's moves are halved: it may be a slip, and not the pose
@@ -61,7 +62,8 @@ class Refitter:
         """(2K, M): times its transpose, how the proposal's errors go together."""
         prior = self.hypothesis.prior
         model, modes = prior.shape_model, prior.all_modes
-        design, _, _ = whiten(self._sites, model.own_variance, model.mean, modes)
+        sites = self._sites * [1, 1, MAP_DOUBT, MAP_DOUBT, MAP_DOUBT]
+        design, _, _ = whiten(sites, model.own_variance, model.mean, modes)
         return np.asarray(blas.dtrsm(1.0, precision_root(design), modes.T, lower=1).T)
 
 
