@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int16, int32, int64, uint64
+from numpy import float32, int16, int32, int64, uint32, uint64
 
 from ..pixels.channels import BASIC, CHANNELS, CONTRAST, GREY, ORIENTATIONS, ZERO
 from ..runtime import Array, kernel
@@ -225,18 +225,19 @@ def add_votes(
     reached: Array,
 ) -> None:
     """Add one tree's leaf to the vote of each sample. `reached` is scratch space."""
-    count = len(positions)
-    tests, probes = nodes.ravel(), offsets.ravel()
-    # The root's test is the same for all.
-    first, second, threshold = offsets[nodes[1, 0], 0], offsets[nodes[1, 0], 1], nodes[1, 1]
+    count, table = len(positions), np.empty((3, LEAVES), int32)
+    first, second, thresholds = table[0], table[1], table[2]
+    for node in range(1, LEAVES):
+        test = uint64(nodes[node, 0])
+        first[node], second[node] = offsets[test, 0], offsets[test, 1]
+        thresholds[node] = nodes[node, 1]
     for i in range(count):
-        reached[i] = 2 + (_difference(pixels, positions[i], first, second) > threshold)
+        reached[i] = 2 + (_difference(pixels, positions[i], first[1], second[1]) > thresholds[1])
     for _ in range(DEPTH - 1):
         # Level by level, so that the processor can overlap the samples' loads.
         for i in range(count):
-            node = uint64(2 * reached[i])
-            test = uint64(2 * tests[node])
-            difference = _difference(pixels, positions[i], probes[test], probes[test + uint64(1)])
-            reached[i] = int32(node) + (difference > tests[node + uint64(1)])
+            at = uint32(reached[i])
+            difference = _difference(pixels, positions[i], first[at], second[at])
+            reached[i] = 2 * int64(at) + (difference > thresholds[at])
     for i in range(count):
         votes[i] += leaves[uint64(reached[i] - LEAVES)]
