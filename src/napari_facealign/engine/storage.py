@@ -33,7 +33,7 @@ from .pixels.frames import Frame
 from .shape import Pose, ShapeModel
 
 FORMAT = "napari-facealign model"
-VERSION = 3  # whose trees may test more channels than those of 2
+VERSION = 4  # 3 added channels, and 4 lets stages differ in their number of trees
 LARGEST_FRAME = 8192  # pixels each way
 
 
@@ -149,8 +149,11 @@ def _get_cascade(archive: Archive, landmarks: int) -> Cascade:
         ):
             raise ValueError(f"the trees of {name} look outside their frame")
         frame = Frame(level.resolution, complex(x, y), height, width)
-        stages.append(Stage(level, frame, tests, Forests(nodes, leaves), shape_model))
-    return Cascade(settings, Prior(shape_model), tuple(stages), inherited=stages[0].forests.trees)
+        forests = Forests(nodes, leaves)
+        stages.append(Stage(level, frame, tests, forests, shape_model, inherited=forests.trees))
+    if not stages:
+        raise ValueError("it has no trees")
+    return Cascade(settings, Prior(shape_model), tuple(stages))
 
 
 def _put_locator(archive: Archive, locator: Locator) -> None:

@@ -13,7 +13,7 @@ from ..pixels.pyramid import Pyramid
 from ..runtime import Array, parallel_map
 from ..shape import Pose, ShapeModel
 from .forest import draw_tests
-from .inference import Likelihood, Posterior, Prior, infer, infer_from_peaks
+from .inference import Likelihood, Posterior, Prior, doubted, infer, infer_from_peaks
 from .maps import resample_maps, sample_maps
 from .settings import Level, Settings
 from .stage import Stage
@@ -27,7 +27,8 @@ FARTHEST_POINT = 4.0  # shape units beyond the mean shape's box that a frame may
 RESPONSE_FLOOR = 0.008
 SCORE_FLOOR = 0.05
 CARRY = 0.5  # weight of each stage's log response, relative to the next one's
-FIRST_DOUBT, LATER_DOUBT = 0.25, 0.1  # shape units: how far off a stage's start may be
+FIRST_DOUBT = 0.25  # shape units: how far off the first start may be
+CARRIED_DOUBT = 2.0  # times their variance: each stage starts from the sites of the one before
 ROUNDS = 4
 MIDDLE_ROUNDS = 2  # of a stage that starts close, and only hands a start to the next
 
@@ -73,7 +74,11 @@ class Cascade:
     settings: Settings
     prior: Prior
     stages: tuple[Stage, ...]
-    inherited: int = 0  # the last trees, which came from a file and cannot be grown again
+
+    @property
+    def inherited(self) -> bool:
+        """Whether some trees came from a file."""
+        return any(stage.inherited for stage in self.stages)
 
     @classmethod
     def learn(
@@ -86,17 +91,12 @@ class Cascade:
         share: float,
     ) -> "Cascade":
         """Grow this share of a full set of trees, and fill up with the newest of `previous`."""
-        total = _tree_count(len(shape_model.mean))
-        inherited = min(previous.inherited, total) if previous else 0
-        if inherited:
-            # New trees get no more votes than their share of the labels.
-            total = int(np.ceil(total * lesson.cropped_share))
+        olds = previous.stages if previous else ()
+        levels = _levels(settings, lesson, len(olds))
+        if previous and previous.inherited:
+            levels = [stage.level for stage in olds]
         elif previous and (previous.prior.shape_model.seen != shape_model.seen).any():
             share = 1  # a landmark's first label changes what a shape unit is
-        olds = previous.stages if previous else ()
-        levels = (
-            [stage.level for stage in olds] if inherited else _levels(settings, lesson, len(olds))
-        )
         extent = lesson.shapes[abs(lesson.shapes - shape_model.mean) < FARTHEST_POINT]
         extent = np.r_[extent, shape_model.mean]
 
@@ -105,19 +105,24 @@ class Cascade:
             old = olds[index] if index < len(olds) else None
             tests = old.tests if old else draw_tests(rng, level.reach, settings.grey_only)
             stage = Stage.untrained(level, shape_model, extent, tests)
+            total = _tree_count(len(shape_model.mean), level)
+            inherited = min(old.inherited, total) if old else 0
+            if inherited:
+                # New trees get no more votes than their share of the labels.
+                total = int(np.ceil(total * lesson.cropped_share))
             part = 1 if previous and not old else share
             trees, forests = int(np.ceil(part * total)), stage.forests
             if views := lesson.views(rng, int(part * FRAMES), part):
                 forests = stage.grow(views, trees, (old or stage).forests, settings, rng)
-            if old and previous:
-                own = old.forests.trees - previous.inherited
+            if old:
+                own = old.forests.trees - old.inherited
                 kept = np.r_[: min(total - forests.trees, own), own : own + inherited]
                 forests = forests.followed_by(old.forests, kept)
-            return replace(stage, forests=forests)
+            return replace(stage, forests=forests, inherited=inherited)
 
         # The finest stage is the longest job, so it starts first.
         stages = parallel_map(learn_stage, reversed(range(len(levels))))
-        return cls(settings, Prior(shape_model), tuple(reversed(stages)), inherited)
+        return cls(settings, Prior(shape_model), tuple(reversed(stages)))
 
     def begin(self, pyramid: Pyramid, pose: Pose, start: Array, pins: Array) -> Hypothesis:
         """The first stage, from a (K,) shape near `pose`. Pins are in the image's own pixels."""
@@ -136,11 +141,14 @@ class Cascade:
         stage, start = self.stages[len(scores)], pose.inverse(start)
         frame = stage.frame
         windows = stage.windows(start)
-        carried = np.zeros(windows.starts[-1], float32)
         if previous:
             old = previous.likelihood
             to_old = old.frame.to_pixels @ previous.pose.inverse @ pose @ frame.to_pixels.inverse
             carried = resample_maps(previous.log_response, *old.windows, *windows, *to_old)
+            sites = doubted(previous.posterior.sites, CARRIED_DOUBT, pose.inverse @ previous.pose)
+        else:
+            carried = np.zeros(windows.starts[-1], float32)
+            sites = self.prior.weak_sites(start, FIRST_DOUBT)
         response = stage.respond(pyramid, pose, windows, carried)
         own_share = float32(1 / sum(CARRY**age for age in range(len(scores) + 1)))
         log_response = carried + own_share * (np.log(response + float32(RESPONSE_FLOOR)) - carried)
@@ -155,7 +163,6 @@ class Cascade:
         if self.settings.best_candidate:
             posterior = infer_from_peaks(self.prior, likelihood._replace(values=response))
         else:
-            sites = self.prior.weak_sites(start, LATER_DOUBT if previous else FIRST_DOUBT)
             rounds = MIDDLE_ROUNDS if 0 < len(scores) < len(self.stages) - 1 else ROUNDS
             posterior = infer(
                 self.prior, likelihood, sites, pose.inverse(pyramid.reflect(pins)), rounds
@@ -167,9 +174,9 @@ class Cascade:
         )
 
 
-def _tree_count(landmarks: int) -> int:
-    fewest = max(2, FEWEST_TREES * min(1, CROWD / landmarks))
-    return int(np.clip(TREE_BUDGET / landmarks, fewest, MOST_TREES))
+def _tree_count(landmarks: int, level: Level) -> int:
+    fewest = FEWEST_TREES * min(1, CROWD / landmarks)
+    return max(2, int(np.clip(TREE_BUDGET / landmarks, fewest, MOST_TREES) / level.thinning))
 
 
 def _levels(settings: Settings, lesson: Lesson, earlier: int) -> Sequence[Level]:

@@ -14,7 +14,7 @@ from scipy.linalg import blas, lapack
 
 from ..pixels.frames import Frame
 from ..runtime import Array
-from ..shape import ShapeModel, to_complex
+from ..shape import Pose, ShapeModel, to_complex, to_xy
 from ..shape.covariance import pose_modes
 from .maps import Windows
 from .sites import combine, leave_out, revise, tilt, whiten
@@ -26,6 +26,7 @@ STEP = 0.7
 PEAK_RADIUS = 0.08  # a landmark torn between places goes to the heaviest region this wide
 PEAK_DISTANCE = 0.04
 BEST_CANDIDATE_SD = 3.0  # pixels, at a response of 1
+UNMOVED = Pose(1, 0)
 
 
 class Likelihood(NamedTuple):
@@ -80,6 +81,11 @@ def round_sites(points: Array, variance: Array | float) -> Array:
     sites[:, 0], sites[:, 1] = points.real, points.imag
     sites[:, 2] = sites[:, 4] = variance
     return sites
+
+
+def doubted(sites: Array, factor: float, move: Pose = UNMOVED) -> Array:
+    """The sites with `factor` times the variance, at positions that may move a little."""
+    return np.asarray(np.c_[to_xy(move(to_complex(sites[:, :2]))), factor * sites[:, 2:]])
 
 
 def precision_root(design: Array) -> Array:

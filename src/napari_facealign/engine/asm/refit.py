@@ -9,7 +9,7 @@ from scipy.linalg import blas
 from ..runtime import Array
 from ..shape import to_complex, to_xy
 from .cascade import Hypothesis
-from .inference import Posterior, infer, precision_root
+from .inference import Posterior, doubted, infer, precision_root
 from .sites import whiten
 
 ROUNDS = 1
@@ -62,7 +62,7 @@ class Refitter:
         """(2K, M): times its transpose, how the proposal's errors go together."""
         prior = self.hypothesis.prior
         model, modes = prior.shape_model, prior.all_modes
-        sites = self._sites * [1, 1, MAP_DOUBT, MAP_DOUBT, MAP_DOUBT]
+        sites = doubted(self._sites, MAP_DOUBT)
         design, _, _ = whiten(sites, model.own_variance, model.mean, modes)
         return np.asarray(blas.dtrsm(1.0, precision_root(design), modes.T, lower=1).T)
 

@@ -10,13 +10,14 @@ class Level(NamedTuple):
     resolution: int  # per shape unit
     narrow: int  # searched each way from a landmark's current estimate
     reach: int  # from a pixel to its farthest probe
+    thinning: int = 1  # divides the number of trees: a coarse map need not be as exact
 
 
 @dataclass(frozen=True)
 class Settings:
     levels: tuple[Level, ...] = (
-        Level(12, 7, 8),
-        Level(26, 6, 12),
+        Level(12, 7, 8, thinning=2),
+        Level(26, 6, 12, thinning=2),
         Level(54, 6, 16),
         Level(108, 7, 20),
     )

@@ -32,6 +32,7 @@ class Stage:
     tests: Array
     forests: Forests
     shape_model: ShapeModel
+    inherited: int = 0  # the last trees, which came from a file and cannot be grown again
 
     @classmethod
     def untrained(
