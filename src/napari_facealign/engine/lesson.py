@@ -153,6 +153,8 @@ class Lesson:
 
     def views(self, rng: np.random.Generator, count: int, share: float = 1) -> list[View]:
         """One view for each of `count` frames, for trees that make up `share` of a forest."""
+        if not self.crops:
+            return []  # a loaded model, given nothing that can be trusted
         new = int(np.ceil(count * max(self.novelty, min(NEW_SHARE, self.novelty / share))))
         return [
             views[i]
