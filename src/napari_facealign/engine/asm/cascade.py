@@ -18,7 +18,8 @@ from .maps import resample_maps, sample_maps
 from .settings import Level, Settings
 from .stage import Stage
 
-FRAMES = 128  # for all the trees of a stage; an update renders its share of them
+FRAMES = 128  # for all the trees of a stage; an update renders its share of them,
+FEWEST_FRAMES = 43  # or this many: trees that have each seen few labels make a worse forest
 TREE_BUDGET = 1000  # for all the landmarks of a stage
 FEWEST_TREES, MOST_TREES = 8, 32  # for each landmark
 CROWD = 200  # past this many landmarks, neighbours stand in for each other's trees
@@ -112,7 +113,7 @@ class Cascade:
                 total = int(np.ceil(total * lesson.cropped_share))
             part = 1 if previous and not old else share
             trees, forests = int(np.ceil(part * total)), stage.forests
-            if views := lesson.views(rng, int(part * FRAMES), part):
+            if views := lesson.views(rng, max(FEWEST_FRAMES, int(part * FRAMES)), part):
                 forests = stage.grow(views, trees, (old or stage).forests, settings, rng)
             if old:
                 own = old.forests.trees - old.inherited
