@@ -21,6 +21,7 @@ from napari_facealign.engine.asm.stage import JITTER
 from napari_facealign.engine.lesson import Lesson
 from napari_facealign.engine.runtime import CORES
 from napari_facealign.engine.shape import to_xy
+from napari_facealign.workflow.trainer_process import lower_priority
 
 
 def mean_error(model, data, indices):
@@ -55,6 +56,7 @@ def updates():
 
 
 def keep_training(started):
+    lower_priority()
     data = dataset("lfpw")
     model, new = train(data, range(5)), labels(data, [5])
     started.set()

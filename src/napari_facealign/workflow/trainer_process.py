@@ -12,9 +12,14 @@ from queue import SimpleQueue
 from typing import TextIO
 
 
-def main(path: str) -> None:
+def lower_priority() -> None:
+    """So that the window and its refits come first."""
     if sys.platform != "win32":  # there the parent sets the priority
         os.nice(10)
+
+
+def main(path: str) -> None:
+    lower_priority()
     # The pipes move to private descriptors: a stray print must not reach the parent, and on
     # Windows a pending read of standard input blocks the loading of libraries.
     incoming, outgoing = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
