@@ -11,6 +11,7 @@ from timing import seconds
 LABELS = 15  # the median number at the referee's updates
 ROUNDS = 3
 PATIENCE = 1.5  # seconds; a slower peer is timed only once
+WARM_UP = "openfield"  # the quickest dataset, which pays for the peer's lazy imports
 
 
 def turnaround(tool, data):
@@ -43,4 +44,6 @@ def time_peer(peer, name):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(json.dumps({name: time_peer(sys.argv[1], name) for name in sys.argv[2:]}))
+    peer, name = sys.argv[1:]
+    time_peer(peer, WARM_UP)
+    print(json.dumps(time_peer(peer, name)))

@@ -21,11 +21,19 @@ from napari_facealign import engine
 from napari_facealign.engine.shape import to_complex, to_xy
 
 TESTS = range(30, 50)
+SETTINGS = {
+    "dlib": ("dlib-ert", "dlib-ert-shallow"),
+    "menpofit": ("menpofit-patch-aam", "menpofit-patch-aam-fine"),
+}
 
 
-def time_peer(python, peer, names):
+def time_peer(python, family, name):
+    """The times of the peer's faster setting."""
     script = Path(__file__).with_name("peer_timing.py")
-    return json.loads(subprocess.check_output([python, script, peer, *names]))
+    runs = [
+        json.loads(subprocess.check_output([python, script, s, name])) for s in SETTINGS[family]
+    ]
+    return [min(run[key] for run in runs) for key in ("turnaround", "from_start")]
 
 
 def time_ours(name):
@@ -52,25 +60,16 @@ def main():
     parser.add_argument("datasets", nargs="*", default=NAMES)
     args = parser.parse_args()
     engine.compile_kernels()
-    families = {
-        "dlib": ("dlib-ert", "dlib-ert-shallow"),
-        "menpofit": ("menpofit-patch-aam", "menpofit-patch-aam-fine"),
-    }
-    peers = {
-        family: [time_peer(args.peers_python, peer, args.datasets) for peer in settings]
-        for family, settings in families.items()
-    }
     print(
         "ms         turnaround: ours   dlib  menpofit | from a start: ours  dlib  menpofit"
         " | whole: median   mean  dlib"
     )
     turnarounds, fits = [], []
     for name in args.datasets:
+        # Back to back, because a machine's speed drifts within minutes.
+        dlib_turn, dlib_fit = time_peer(args.peers_python, "dlib", name)
         ours = time_ours(name)
-        (dlib_turn, dlib_fit), (menpo_turn, menpo_fit) = (
-            [min(timing[name][key] for timing in timings) for key in ("turnaround", "from_start")]
-            for timings in peers.values()
-        )
+        menpo_turn, menpo_fit = time_peer(args.peers_python, "menpofit", name)
         turnarounds.append(min(dlib_turn, menpo_turn) / ours["turnaround"])
         fits.append(menpo_fit / ours["from_start"])
         row = [ours["turnaround"], dlib_turn, menpo_turn, ours["from_start"], dlib_fit, menpo_fit]
