@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv-run"  # not .venv, which may be the user's own
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
-OLDEST_PYTHON = (3, 11)
+VERSION = (ROOT / ".python-version").read_text().strip()  # newer ones lack builds of our libraries
 
 # What Qt and OpenGL load on Linux, and the Debian or Ubuntu package of each.
 LIBRARIES = {
@@ -48,10 +48,10 @@ LINTERS = (
 
 
 def main(arguments):
-    if sys.version_info < OLDEST_PYTHON:
-        return "This needs Python {}.{} or later.".format(*OLDEST_PYTHON)
     if not arguments:
         return __doc__
+    if "{}.{}".format(*sys.version_info) != VERSION:
+        return wait_for([wanted_python(), __file__, *arguments])
     command = arguments[0]
     if sys.platform == "linux" and command in ("demo", "open", "test", "lint"):
         install_system_packages(missing_packages(TEST_PROGRAMS if command == "test" else {}))
@@ -63,9 +63,24 @@ def main(arguments):
     return run(["facealign", *arguments])
 
 
+def wanted_python():
+    """The path of Python `VERSION`."""
+    launcher = ["py", "-" + VERSION] if os.name == "nt" else ["python" + VERSION]
+    if shutil.which(launcher[0]):
+        # From the checkout, where a version manager reads .python-version.
+        ask = [*launcher, "-c", "import os, sys; os.write(1, os.fsencode(sys.executable))"]
+        if path := subprocess.run(ask, cwd=ROOT, stdout=subprocess.PIPE).stdout:
+            return os.fsdecode(path)
+    sys.exit(f"This needs Python {VERSION}. Install it beside your own, then run this again.")
+
+
 def run(command, cwd=None):
     environment = dict(os.environ, PATH=str(PROGRAMS) + os.pathsep + os.environ.get("PATH", ""))
-    with subprocess.Popen([PROGRAMS / command[0], *command[1:]], cwd=cwd, env=environment) as child:
+    return wait_for([PROGRAMS / command[0], *command[1:]], cwd=cwd, env=environment)
+
+
+def wait_for(command, **options):
+    with subprocess.Popen(command, **options) as child:
         while True:
             try:
                 return child.wait()
@@ -76,17 +91,18 @@ def run(command, cwd=None):
 def install(extras):
     """Install the package with these extras, unless that was done for this pyproject.toml."""
     stamp = VENV / ("installed-" + extras)
-    state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    purpose = bytes(ROOT) + VERSION.encode()
+    state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + purpose).hexdigest()
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == state:
         return
     print("Installing into", VENV, "(a few minutes, once)", file=sys.stderr, flush=True)
-    # An environment stops working when it is moved, or when its Python is removed.
+    # An environment stops working when it is moved, or when its Python is removed or outdated.
     origin = VENV / "made-for"
-    if not (PYTHON.exists() and origin.exists() and origin.read_bytes() == bytes(ROOT)):
+    if not (PYTHON.exists() and origin.exists() and origin.read_bytes() == purpose):
         if find_spec("ensurepip") is None:  # Debian and Ubuntu ship it apart from Python
             install_system_packages(["python3-venv"])
         require([sys.executable, "-m", "venv", "--clear", VENV])
-        origin.write_bytes(bytes(ROOT))
+        origin.write_bytes(purpose)
     require([PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[" + extras + "]"])
     stamp.write_text(state)
 

@@ -116,7 +116,7 @@ def forests(trees=16, half=12):
         dy, dx = np.mgrid[-half : half + 1, -half : half + 1].reshape(2, -1)
         x, y = centres[:, :1] + dx, centres[:, 1:] + dy
         truth = abs(to_xy(x + 1j * y - points[:, None])).max(-1).ravel() < POSITIVE_HALF_WIDTH
-        table = np.concatenate(list(map(features, frames, y * stage.frame.width + x)))
+        table = np.concatenate(list(map(features, frames, y * stage.frame.width + x, strict=True)))
         no_hints = np.zeros(side * side, np.float32)
 
         def maps():

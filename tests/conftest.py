@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,13 @@ def own_user_data(tmp_path_factory, monkeypatch):
     """Keep tests out of the user's data folder, where projects of read-only folders go."""
     folder = tmp_path_factory.getbasetemp() / "user-data"
     monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: folder)
+
+
+@pytest.fixture(autouse=True)
+def thawed_objects():
+    """A command freezes the process's objects, which would hide them from Hypothesis's checks."""
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -33,6 +33,6 @@ class Recipe:
                 raise FaceAlignError(f"{setting.name} must be from 0 to {most}, not {value}.")
 
     @classmethod
-    def only(cls, **amounts: float) -> "Recipe":
+    def only(cls, **amounts: float) -> Recipe:
         """These changes and no others."""
         return cls(**dict.fromkeys((setting.name for setting in fields(cls)), 0.0) | amounts)

@@ -19,7 +19,7 @@ class Reshaper:
     may_reflect: bool  # left and right wings, say, share their landmarks
 
     @classmethod
-    def learn(cls, shapes: list[Points], schema: Schema) -> "Reshaper":
+    def learn(cls, shapes: list[Points], schema: Schema) -> Reshaper:
         known = to_complex(shapes[:: len(shapes) // MOST_SHAPES + 1])
         sources = np.arange(len(known))
         if schema.mirror:

@@ -27,7 +27,7 @@ class Bumps:
     width: float
 
     @classmethod
-    def through(cls, centres: Points, displacements: Points, width: float) -> "Bumps":
+    def through(cls, centres: Points, displacements: Points, width: float) -> Bumps:
         """The field with about these values here. Close points that disagree meet halfway."""
         squared = ((centres[:, None] - centres) ** 2).sum(axis=2)
         overlap = np.exp(squared / (-2 * width**2)) + 0.02 * np.eye(len(centres))
@@ -57,7 +57,7 @@ class Warp:
     @classmethod
     def of(
         cls, matrix: NDArray[np.float64], size: tuple[int, int], fields: list[Field], detail: float
-    ) -> "Warp":
+    ) -> Warp:
         """`detail` is the length, in pixels, over which the fields hardly change."""
         if not fields:
             return cls(matrix, size, np.zeros((2, 2, 2)), max(size))

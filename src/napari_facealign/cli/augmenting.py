@@ -39,7 +39,7 @@ def augment(
     try:
         pairs = (amount.split("=") for amount in amounts or ())
         recipe = Recipe(**{name.strip(): float(value) for name, value in pairs})
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise typer.BadParameter("--set takes a name and a number, as in rotation=30.") from None
     with progress_bar("Augmenting") as progress:
         report = augmenting.augment(

@@ -11,15 +11,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..labels import FaceAlignError
 from .runtime import Array
-
-Result = TypeVar("Result")
 
 HEADER = "model.json"
 LARGEST = 2**30  # bytes once unpacked; a model of 2,000 landmarks has about 120 million
@@ -94,7 +92,7 @@ class Archive:
 
     @classmethod
     @contextmanager
-    def reading(cls, path: Path) -> Iterator["Archive"]:
+    def reading(cls, path: Path) -> Iterator[Archive]:
         """Whatever goes wrong in the block becomes an error that names the file."""
         try:
             with _patiently(lambda: zipfile.ZipFile(path)) as bundle:
@@ -114,7 +112,7 @@ class Archive:
             raise FaceAlignError(f"{path} is not a model, or is damaged: {error}.") from error
 
 
-def _patiently(action: Callable[[], Result]) -> Result:
+def _patiently[Result](action: Callable[[], Result]) -> Result:
     """Windows will not replace a file that is being read, or open one that is being replaced."""
     for pause in _PAUSES:
         with suppress(PermissionError):

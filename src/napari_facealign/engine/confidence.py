@@ -43,7 +43,7 @@ class Calibration:
     trials: tuple[Trial, ...] = ()
 
     @classmethod
-    def learn(cls, labels: Sequence[Label], trials: Sequence[Trial]) -> "Calibration":
+    def learn(cls, labels: Sequence[Label], trials: Sequence[Trial]) -> Calibration:
         dragged = np.array([_dragged(label) for label in labels])
         drags, chances = np.nansum(dragged, 0), np.isfinite(dragged).sum(0)
         overall = (drags.sum() + 1) / (chances.sum() + 2)

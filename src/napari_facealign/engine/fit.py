@@ -39,7 +39,7 @@ class Guide(NamedTuple):
     @classmethod
     def calibrated(
         cls, calibration: Calibration, found: Estimate, refit: Callable[[Array], Posterior]
-    ) -> "Guide":
+    ) -> Guide:
         """Leaning, and judging, as the user's corrections have taught."""
         moves = calibration.leaning.moves(found)
 
@@ -54,7 +54,7 @@ class Guide(NamedTuple):
         )
 
     @classmethod
-    def by_asm(cls, calibration: Calibration, found: Estimate) -> "Guide":
+    def by_asm(cls, calibration: Calibration, found: Estimate) -> Guide:
         assert isinstance(found, Hypothesis)
         return cls.calibrated(calibration, found, Refitter(found, calibration.proneness).refit)
 
@@ -77,10 +77,10 @@ class Fit:
     _shape: Array  # (K,) complex, image pixels
     _pins: Array  # likewise, NaN where free
     _anchors: Array  # where each pin began, or was at the last search: slow drags add up from here
-    _unpinned: "Fit | None" = field(default=None)
+    _unpinned: Fit | None = field(default=None)
 
     @classmethod
-    def of(cls, proposer: Proposer, found: Estimate) -> "Fit":
+    def of(cls, proposer: Proposer, found: Estimate) -> Fit:
         guide = proposer.guide(found)
         shape = found.to_image(guide.posterior.shape)
         no_pins = proposer.search.no_pins
@@ -106,11 +106,11 @@ class Fit:
         """How much the image looks like the object here: from 0 to about 1, higher is better."""
         return float(np.exp(self._guide.estimate.score))
 
-    def pin(self, index: int, point: ArrayLike) -> "Fit":
+    def pin(self, index: int, point: ArrayLike) -> Fit:
         """A fit that holds landmark `index` at (x, y), and every earlier pin, exactly."""
         return self._refitted(self._with(self._pins, {index: point}))
 
-    def with_pins(self, pins: Mapping[int, ArrayLike]) -> "Fit":
+    def with_pins(self, pins: Mapping[int, ArrayLike]) -> Fit:
         """A fit that holds these landmarks at their (x, y), and no others."""
         unpinned = self._unpinned or self
         if not pins:
@@ -118,7 +118,7 @@ class Fit:
         points = self._with(self._proposer.search.no_pins, pins)
         return (self if unpinned._is_lost(points) else unpinned)._refitted(points)
 
-    def showing(self, points: ArrayLike) -> "Fit":
+    def showing(self, points: ArrayLike) -> Fit:
         """This fit with its free points at (K, 2) `points`, until the next pin moves them."""
         shape = inputs.as_points(points, "points", self._shape.shape)
         shape = np.where(np.isnan(shape) | np.isfinite(self._pins), self._shape, shape)
@@ -152,7 +152,7 @@ class Fit:
         found = self._proposer.search.around(pins, current, handicap)
         return self._guide if found is current else self._proposer.guide(found)
 
-    def _refitted(self, pins: Array) -> "Fit":
+    def _refitted(self, pins: Array) -> Fit:
         guide, anchors = self._guide, np.where(np.isnan(pins), pins, self._origins)
         with serial_blas():
             if self._is_lost(pins):

@@ -20,7 +20,7 @@ def as_points(value: Any, what: str, shape: tuple[int | None, ...]) -> Array:
     layout = ", ".join("any" if length is None else str(length) for length in (*shape, 2))
     try:
         xy = np.asarray(value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FaceAlignError(f"{what} must be numbers in an array of shape ({layout}).") from None
     wanted = zip(xy.shape, (*shape, 2), strict=False)
     if xy.ndim != len(shape) + 1 or any(b not in (None, a) for a, b in wanted):

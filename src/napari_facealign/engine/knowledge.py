@@ -44,9 +44,9 @@ class Knowledge:
         lesson: Lesson,
         settings: Settings,
         seed: Sequence[int],
-        previous: "Knowledge | None",
+        previous: Knowledge | None,
         trials: Sequence[Trial],
-    ) -> "Knowledge":
+    ) -> Knowledge:
         """Build on `previous`, which is first tried out on the newest labels."""
         if previous is None:
             return cls._learn_afresh(lesson, settings, seed, trials)
@@ -64,7 +64,7 @@ class Knowledge:
     @classmethod
     def _learn_afresh(
         cls, lesson: Lesson, settings: Settings, seed: Sequence[int], trials: Sequence[Trial]
-    ) -> "Knowledge":
+    ) -> Knowledge:
         """The first trees are spared a few labels, on which they can then be tried out."""
         lesson, shape_model = lesson.sparing(()), _shapes(lesson)
         # Corrections were made to the old trees, which may have learned a withdrawn label.

@@ -31,7 +31,7 @@ class Correction(NamedTuple):
     departures: Array  # from the mean shape to the proposal
 
     @classmethod
-    def none(cls, landmarks: int) -> "Correction":
+    def none(cls, landmarks: int) -> Correction:
         return cls(np.zeros(landmarks, complex), np.zeros(landmarks, complex))
 
 
@@ -40,7 +40,7 @@ class Leaning(NamedTuple):
     stretch: float  # of departures from the mean, which accepting proposals tends to shrink
 
     @classmethod
-    def learn(cls, corrections: Sequence[Correction], dragged: Array) -> "Leaning":
+    def learn(cls, corrections: Sequence[Correction], dragged: Array) -> Leaning:
         """`dragged` is (N, K): 1 or 0, and NaN where a correction does not tell."""
         none = Correction.none(dragged.shape[1])
         misses, departures = np.stack([none, *corrections], 1)[:, 1:]

@@ -46,7 +46,7 @@ class Lesson:
         new: Sequence[Label],
         images: Iterable[Any],
         facing: Array | None,
-    ) -> "Lesson":
+    ) -> Lesson:
         """`images` has one image for each of `new`, and is read once."""
         labels = [label for label in (*old, *new) if np.isfinite(label.shape).any()]
         if not labels:
@@ -76,16 +76,14 @@ class Lesson:
         return cls._of(schema, tuple(by_id.values()), mean, arriving)
 
     @classmethod
-    def again(
-        cls, schema: Schema, labels: Sequence[Label], new: set[Any], facing: Array
-    ) -> "Lesson":
+    def again(cls, schema: Schema, labels: Sequence[Label], new: set[Any], facing: Array) -> Lesson:
         """From remembered labels alone, of which those with these ids count as new."""
         return replace(cls.prepare(schema, labels, [], [], facing), new=new)
 
     @classmethod
     def _of(
         cls, schema: Schema, labels: tuple[Label, ...], mean: MeanShape, new: set[Any]
-    ) -> "Lesson":
+    ) -> Lesson:
         trusted = np.flatnonzero(mean.trusted[: len(labels)])
         sightings = [(labels[i], mean.reflected[i], np.arange(len(schema))) for i in trusted]
         if schema.mirror:
@@ -132,7 +130,7 @@ class Lesson:
     def new_views(self) -> list[View]:
         return [view for id, view in self.crops if id in self.new]
 
-    def sparing(self, ids: Collection[Id]) -> "Lesson":
+    def sparing(self, ids: Collection[Id]) -> Lesson:
         """The lesson without these labels' crops, and with no label marked as new."""
         return replace(self, crops=[crop for crop in self.crops if crop[0] not in ids], new=())
 

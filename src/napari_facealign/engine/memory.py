@@ -29,7 +29,7 @@ class Memory:
     ids: tuple[Id, ...] = ()
     labels: tuple[Label, ...] = ()  # oldest first
 
-    def without(self, ids: Iterable[Id]) -> "Memory":
+    def without(self, ids: Iterable[Id]) -> Memory:
         gone = set(ids)
         return Memory(
             tuple(id for id in self.ids if id not in gone),

@@ -70,7 +70,7 @@ class Model:
         """Whether BAM has labels left to learn."""
         return bool(self.partner and self.partner.unlearned(self.memory.labels))
 
-    def caught_up(self) -> "Model":
+    def caught_up(self) -> Model:
         """A model whose BAM has learned every label, once both families were tried on them."""
         if not (self.partner and self.behind):
             return self
@@ -116,7 +116,7 @@ class Model:
         shapes: ArrayLike,
         placed: ArrayLike | None = None,
         ids: Iterable[Any] | None = None,
-    ) -> "Model":
+    ) -> Model:
         """Learn from these labels too, given as for `train`. A repeated id replaces its label."""
         if isinstance(shapes, Sequence) and not shapes:
             return self
@@ -124,7 +124,7 @@ class Model:
         new = _labels(points, placed, ids, self.ids)
         return self._revised(new, images, {label.id for label in new}) if new else self
 
-    def forget(self, ids: Iterable[Any]) -> "Model":
+    def forget(self, ids: Iterable[Any]) -> Model:
         """A model on which these labels have no influence. Unknown ids are passed over."""
         gone = set(inputs.as_ids(ids)).intersection(self.ids)
         if gone and self.knowledge.cascade.inherited:
@@ -155,11 +155,11 @@ class Model:
             return partner.alone(knowledge, pyramid)
         return partner.together(knowledge, pyramid, asm)
 
-    def _ready(self) -> "Model":
+    def _ready(self) -> Model:
         """Where BAM is the one to propose, it cannot be left behind."""
         return self if self.method == "auto" else self.caught_up()
 
-    def _revised(self, new: list[Label], images: Iterable[ArrayLike], gone: set[Id]) -> "Model":
+    def _revised(self, new: list[Label], images: Iterable[ArrayLike], gone: set[Id]) -> Model:
         memory, old = self.memory.without(gone), self.knowledge
         # Trees that saw a withdrawn label are all grown again, where there are crops to do it.
         afresh = len(memory.ids) < len(self.ids) and not old.cascade.inherited

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before threadpoolctl looks)
@@ -15,9 +15,6 @@ from threadpoolctl import ThreadpoolController
 from .sources import source_digest
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # No "nnan" or "ninf": missing points are NaN.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -31,7 +28,7 @@ _blas_users = 0
 _blas_limit = ExitStack()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile to machine code that is cached on disk and runs without the GIL.
 
     Plain threads spread the work: numba's own parallel loops abort when two threads enter them.
@@ -49,7 +46,9 @@ def set_threads(count: int) -> None:
     _threads = max(1, count)
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def parallel_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """`map` on every core. The caller works too, so calls may nest."""
     jobs = list(items)
     results: list[Any] = [None] * len(jobs)

@@ -103,6 +103,7 @@ def _get_memory(archive: Archive, landmarks: int) -> Memory:
         archive.get("labels/shapes", complex, len(ids), landmarks, missing=True),
         archive.get("labels/placed", bool, len(ids), landmarks),
         archive.get("labels/sizes", complex, len(ids)),
+        strict=True,
     )
     return Memory(tuple(as_ids(archive.header["ids"])), tuple(labels))
 
@@ -211,6 +212,7 @@ def get_calibration(archive: Archive, landmarks: int) -> Calibration:
         archive.get("calibration/clues", float, len(ids), landmarks, len(FIRST_WEIGHTS)),
         archive.get("calibration/dragged", float, len(ids), landmarks, missing=True),
         starmap(Correction, corrections),
+        strict=True,
     )
     return Calibration(
         archive.get("calibration/proneness", float, landmarks),

@@ -91,7 +91,7 @@ def read_states(cells: Sequence[str]) -> NDArray[np.uint8]:
         return read_states(tidy)
 
 
-def landmark_column(table: Table, keys: "Keys", taken: Collection[int]) -> int | None:
+def landmark_column(table: Table, keys: Keys, taken: Collection[int]) -> int | None:
     """A column that tells an instance's rows apart by the same names in every instance.
 
     Without it, rows in another order would swap landmarks.
@@ -126,7 +126,7 @@ class Keys:
     first_frame: int  # ImageJ counts its slices and frames from 1
 
     @classmethod
-    def find(cls, table: Table, taken: Collection[int | None], counting: bool) -> "Keys":
+    def find(cls, table: Table, taken: Collection[int | None], counting: bool) -> Keys:
         header = table.header
         frame = column(header, "frame", "frameidx", "frameindex")
         imagej = {"", "X", "Frame"} <= set(header) and not _IMAGEJ.isdisjoint(header)

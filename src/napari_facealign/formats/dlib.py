@@ -49,7 +49,7 @@ def _add(image: str, box: Element, original: dict[str, str], found: Collector) -
     points = numbers(list(chain.from_iterable(map(itemgetter("x", "y"), parts)))).reshape(-1, 2)
     points[points == _NOT_PRESENT] = math.nan
     extent = tuple(number(box.get(side, "")) for side in ("left", "top", "width", "height"))
-    names = list(map(original.get, names, names))
+    names = list(map(original.get, names, names, strict=True))
     found.add(image, points, names, box=extent if math.isfinite(sum(extent)) else None)
 
 

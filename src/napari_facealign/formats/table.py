@@ -34,7 +34,7 @@ class Table:
     header: list[str]
 
     @classmethod
-    def find(cls, source: Source, is_header: Callable[[list[str]], object]) -> "Table | None":
+    def find(cls, source: Source, is_header: Callable[[list[str]], object]) -> Table | None:
         """The table whose header comes first, under any title and with any usual separator."""
         found, reach = None, _TITLE_ROWS
         for delimiter in ",;\t| ":

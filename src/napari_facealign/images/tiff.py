@@ -38,13 +38,13 @@ def read(path: Path, frame: int) -> Pixels:
             stack.tiff.filehandle.close()
 
 
-def _stack(path: Path) -> "_Stack":
+def _stack(path: Path) -> _Stack:
     status = path.stat()
     return _cached_stack(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
 @lru_cache(maxsize=4)
-def _cached_stack(path: Path, version: object) -> "_Stack":
+def _cached_stack(path: Path, version: object) -> _Stack:
     """Parsing a stack takes time in proportion to its length, so it is done once."""
     # A file stands for its own planes, even where its metadata joins it to others.
     with TiffFile(path, is_mmstack=False, is_ndtiff=False) as tiff:
@@ -66,7 +66,7 @@ class _Stack:
         if not self.frames:
             raise ValueError("it holds no image")
 
-    def locate(self, frame: int) -> tuple["_Series", int]:
+    def locate(self, frame: int) -> tuple[_Series, int]:
         check_frame(frame, self.frames)
         for series in self.series:
             if frame < series.frames:

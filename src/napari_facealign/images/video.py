@@ -38,7 +38,7 @@ def read(path: Path, frame: int) -> Pixels:
         raise ValueError(error.strerror) from error
 
 
-def _video(path: Path) -> "_Video":
+def _video(path: Path) -> _Video:
     status = path.stat()
     # A forked process must open its own copy, or it would share this one's place in the file.
     version = (os.getpid(), status.st_ino, status.st_size, status.st_mtime_ns)
@@ -49,7 +49,7 @@ def _video(path: Path) -> "_Video":
 
 
 @lru_cache(maxsize=2)
-def _cached_video(path: Path, version: object) -> "_Video":
+def _cached_video(path: Path, version: object) -> _Video:
     return _Video(path)
 
 
@@ -120,7 +120,7 @@ class _Video:
                 elif self.times[number : number + 1] == [frame.pts]:
                     yield number, frame
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def _packets(self) -> Iterator[av.Packet[av.VideoStream]]:
         for packet in self._container.demux(self._stream):
             if self._counted:
                 packet.pts = packet.dts

@@ -67,7 +67,7 @@ class Labels:
     named: bool = True  # False where only its position tells which landmark a point is
     notes: list[str] = field(default_factory=list)  # what the reader had to assume or leave out
 
-    def only(self, category: str) -> "Labels":
+    def only(self, category: str) -> Labels:
         """The instances of one kind of object."""
         if category not in self.categories:
             known = ", ".join(map(repr, self.categories)) or "only one kind of object"

@@ -40,7 +40,7 @@ class Schema:
             raise FaceAlignError(f"The landmark {repeated[0]!r} is in more than one mirror pair.")
 
     @classmethod
-    def numbered(cls, count: int) -> "Schema":
+    def numbered(cls, count: int) -> Schema:
         """Landmarks named 1, 2, 3 and so on."""
         return cls(str(number + 1) for number in range(count))
 
@@ -57,7 +57,7 @@ class Schema:
     def _pair(self, pair: Sequence[int], kind: str) -> tuple[int, int]:
         try:
             first, second = map(index, pair)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise FaceAlignError(f"The {kind} {pair!r} is not two landmark indices.") from None
         if not (0 <= first < len(self) and 0 <= second < len(self)):
             raise FaceAlignError(f"The {kind} {pair!r} points past the {len(self)} landmarks.")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from napari import Viewer
 from psygnal import Signal
@@ -20,8 +20,6 @@ from .loupe import Loupe
 
 if TYPE_CHECKING:
     from .dock import Dock
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -145,7 +143,9 @@ class Bench:
             self.say(error)
         self.canvas.flush()
 
-    def run(self, work: Callable[[Progress], T], then: Callable[[T], object] | None = None) -> None:
+    def run[T](
+        self, work: Callable[[Progress], T], then: Callable[[T], object] | None = None
+    ) -> None:
         """Run `work(progress)` in a thread once all edits are saved, then `then(result)` here."""
         saved = self.session.saver.caught_up() if self.is_open else None
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Event
-from typing import TypeVar
 
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QProgressBar, QWidget
@@ -12,8 +11,6 @@ from ..labels import FaceAlignError, Progress
 from ..workflow.worker import Worker
 from .bench import Bench
 from .widgets import button, row, stack
-
-T = TypeVar("T")
 
 _POLL_MS = 30
 
@@ -37,7 +34,7 @@ class Job(QWidget):
     def busy(self) -> bool:
         return self._worker.busy
 
-    def start(self, work: Callable[[Progress], T], then: Callable[[T], object]) -> None:
+    def start[T](self, work: Callable[[Progress], T], then: Callable[[T], object]) -> None:
         """Stop any earlier work, and run this once all edits are saved."""
         self.stop()
         self._stopped = stopped = Event()

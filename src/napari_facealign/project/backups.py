@@ -53,7 +53,7 @@ class RollingBackups:
             _copy(self._database.path, self._database.id)
         except DamagedProjectError:
             self._database.damage = "some of its pages are unsound"
-        except (OSError, sqlite3.Error, ProjectError):
+        except OSError, sqlite3.Error, ProjectError:
             # The edit itself is saved, and the next one will report a full disk or a lost share.
             self._behind = True
 

@@ -32,7 +32,7 @@ def identify(folder: Path, image: str, known: Identity | None = None) -> Identit
         if known is not None and known[1:] == (status.st_size, status.st_mtime_ns):
             return known
         return Identity(fingerprint(path), status.st_size, status.st_mtime_ns)
-    except (OSError, ImageError):
+    except OSError, ImageError:
         return Identity()
 
 
@@ -122,7 +122,7 @@ def frame_counts(
             if known.get(name, ())[:3] != state:
                 known[name] = (*state, image_info(folder / name).frames)
                 fresh.append(known[name])
-        except (OSError, ImageError):  # reported when its pixels are asked for
+        except OSError, ImageError:  # reported when its pixels are asked for
             known.pop(name, None)
     if fresh:
         with suppress(ProjectError), database.writing() as db:  # only a cache

@@ -88,7 +88,7 @@ class Record(Instance):
         confidence: NDArray[np.floating] | None = None,
         score: float | None = None,
         model_version: str | None = None,
-    ) -> "Record":
+    ) -> Record:
         """A model's points for an image."""
         points = np.array(points, dtype=np.float64)
         states = np.where(np.isnan(points[:, 0]), State.MISSING, State.PROPOSED).astype(np.uint8)
@@ -120,7 +120,7 @@ class Record(Instance):
         """(K, 2): the points with NaN for those still proposed. These are what is trained on."""
         return np.where((self.states == State.PROPOSED)[:, None], np.nan, self.points)
 
-    def accepted(self, annotator: str | None = None) -> "Record":
+    def accepted(self, annotator: str | None = None) -> Record:
         """A copy in which a person has confirmed every point, now."""
         states = np.where(self.states == State.PROPOSED, State.ACCEPTED, self.states)
         return replace(

@@ -96,7 +96,7 @@ def _in_doubt(
             status = files[path].stat()
             if not replaced and size == status.st_size and modified == status.st_mtime_ns:
                 continue
-        except (KeyError, OSError):
+        except KeyError, OSError:
             pass
         paths.add(path)
         contents.add(content)

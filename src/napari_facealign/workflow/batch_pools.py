@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from .. import engine
 from ..images import read_image
@@ -19,9 +19,6 @@ from ..labels import FaceAlignError
 from ..project import ImageKey, Record
 from .processes import helping_process
 from .proposing import propose
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _CHUNK = 8  # images in a task; a video's neighbouring frames decode quickly together
 _WORTH_A_PROCESS = 40  # images that take about as long as starting one
@@ -38,9 +35,7 @@ Outcome = Record | Failure
 Lane = Callable[[Sequence[ImageKey]], list[Outcome]]
 
 
-def in_order(
-    work: Callable[[T], R], items: Iterable[T], jobs: int | None
-) -> Generator[R, None, None]:
+def in_order[T, R](work: Callable[[T], R], items: Iterable[T], jobs: int | None) -> Generator[R]:
     """`map` on several threads, never far ahead of its consumer, so that memory stays flat."""
     jobs = jobs or engine.CORES
     running: deque[Future[R]] = deque()
@@ -77,7 +72,7 @@ def _chunks(keys: Sequence[ImageKey], size: int) -> Iterator[Sequence[ImageKey]]
 
 def on_cores(
     model: engine.Model, model_path: Path, folder: Path, keys: Sequence[ImageKey], jobs: int | None
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """This process starts at once, and the others join in as soon as they have loaded.
 
     Threads would do for two cores, but a quarter of a search holds the GIL.
@@ -110,11 +105,11 @@ def on_cores(
 
 
 def _offer(
-    pool: ProcessPoolExecutor, content: bytes, folder: Path, free: "SimpleQueue[Lane]"
+    pool: ProcessPoolExecutor, content: bytes, folder: Path, free: SimpleQueue[Lane]
 ) -> None:
     task = partial(_predict_remotely, hashlib.sha256(content).hexdigest(), str(folder))
 
-    def loaded(future: "Future[list[Outcome]]") -> None:
+    def loaded(future: Future[list[Outcome]]) -> None:
         if future.exception() is None:
             free.put(lambda chunk: pool.submit(task, b"", chunk).result())
 
@@ -123,7 +118,7 @@ def _offer(
 
 def on_cluster(
     model_path: Path, folder: Path, keys: Sequence[ImageKey], scheduler: str
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """The workers get the model from here, and read the images at the same path as we do."""
     try:
         import distributed

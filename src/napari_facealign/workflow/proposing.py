@@ -29,7 +29,7 @@ class Sketch:
     rigidity: float
     confidence: None = None
 
-    def with_pins(self, pins: Mapping[int, Points]) -> "Sketch":
+    def with_pins(self, pins: Mapping[int, Points]) -> Sketch:
         return replace(self, points=bend(self.shape, pins, rigidity=self.rigidity))
 
 

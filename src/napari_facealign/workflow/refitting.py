@@ -1,7 +1,7 @@
 """Let the proposed points follow the pinned ones, without ever holding up the mouse."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..labels import State
 from . import edits, proposing
@@ -10,8 +10,6 @@ from .worker import Worker
 
 if TYPE_CHECKING:
     from ..engine import Fit
-
-T = TypeVar("T")
 
 
 class Refitter:
@@ -34,7 +32,7 @@ class Refitter:
         if self._session.settings["follow"] is not False:
             self._waiting = (instance, saved)  # until `poll`, so that the gesture is drawn first
 
-    def run(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def run[T](self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Do other work for the page, unless it is edited or left first."""
         era = self._era
         self._worker.submit(work, lambda result: era == self._era and then(result))

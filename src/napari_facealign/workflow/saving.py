@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from threading import Lock
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from psygnal import Signal
 
@@ -12,8 +12,6 @@ from ..project import ConflictError, ImageKey, Project, Summary
 from .pages import Content
 from .scale import with_own_scale
 from .worker import Failed, Worker
-
-T = TypeVar("T")
 
 
 class _Write(NamedTuple):
@@ -49,7 +47,7 @@ class Saver:
         """Done when all that was asked for so far is. Another thread may wait for it."""
         return self.worker.submit(lambda: None)
 
-    def write(
+    def write[T](
         self,
         work: Callable[[], T],
         then: Callable[[T], object] | None = None,

@@ -3,11 +3,10 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from ..labels import FaceAlignError
 
-T = TypeVar("T")
 Failed = Callable[[BaseException], object]
 
 
@@ -23,7 +22,7 @@ class Worker:
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def submit(
+    def submit[T](
         self,
         work: Callable[[], T],
         then: Callable[[T], object] | None = None,

@@ -88,9 +88,9 @@ class Cascade:
         shape_model: ShapeModel,
         settings: Settings,
         seed: Sequence[int],
-        previous: "Cascade | None",
+        previous: Cascade | None,
         share: float,
-    ) -> "Cascade":
+    ) -> Cascade:
         """Grow this share of a full set of trees, and fill up with the newest of `previous`."""
         olds = previous.stages if previous else ()
         levels = _levels(settings, lesson, len(olds))

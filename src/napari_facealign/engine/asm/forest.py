@@ -47,7 +47,7 @@ class Forests(NamedTuple):
     leaves: Array  # (K, T, LEAVES) uint8: probability ** LEAF_POWER; all 0 in an untrained tree
 
     @classmethod
-    def untrained(cls, landmarks: int, trees: int) -> "Forests":
+    def untrained(cls, landmarks: int, trees: int) -> Forests:
         nodes = np.zeros((landmarks, trees, LEAVES, 2), int16)
         return cls(nodes, np.zeros((landmarks, trees, LEAVES), np.uint8))
 
@@ -55,7 +55,7 @@ class Forests(NamedTuple):
     def trees(self) -> int:
         return int(self.leaves.shape[1])
 
-    def followed_by(self, older: "Forests", kept: Array) -> "Forests":
+    def followed_by(self, older: Forests, kept: Array) -> Forests:
         """These trees, then those of `older` whose numbers are `kept`."""
         pairs = zip(self, older, strict=True)
         return Forests(*(np.concatenate([new, old.take(kept, 1)], 1) for new, old in pairs))

@@ -24,7 +24,7 @@ class Windows(NamedTuple):
     starts: Array  # (K + 1,) int
 
     @classmethod
-    def between(cls, low: Array, high: Array) -> "Windows":
+    def between(cls, low: Array, high: Array) -> Windows:
         """From (K, 2) corners, both included."""
         sizes = high - low + 1
         starts = np.zeros(len(low) + 1, int64)

@@ -35,9 +35,7 @@ class Stage:
     inherited: int = 0  # the last trees, which came from a file and cannot be grown again
 
     @classmethod
-    def untrained(
-        cls, level: Level, shape_model: ShapeModel, extent: Array, tests: Array
-    ) -> "Stage":
+    def untrained(cls, level: Level, shape_model: ShapeModel, extent: Array, tests: Array) -> Stage:
         """A stage whose frame holds the points of `extent`, and most of the wide windows."""
         room = FRAMED_SHARE * _half_widths(shape_model) @ [1, 1j] * shape_model.seen
         extent = np.r_[extent, shape_model.mean - room, shape_model.mean + room]

@@ -24,7 +24,7 @@ class Matrix(NamedTuple):
     rows: Array  # (n, 2K)
     sign: float
 
-    def inverse(self, added: Array | float = 0.0) -> "Matrix":
+    def inverse(self, added: Array | float = 0.0) -> Matrix:
         """Of this matrix with more on its diagonal. An infinite amount holds that coordinate."""
         diagonal = 1 / (self.diagonal + added)
         scaled = self.rows * diagonal

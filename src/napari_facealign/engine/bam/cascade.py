@@ -40,8 +40,8 @@ class Bam:
         space: Space,
         settings: Settings,
         seed: Sequence[int],
-        previous: "Bam | None",
-    ) -> "Bam":
+        previous: Bam | None,
+    ) -> Bam:
         """Boost on from `previous`, whose oldest weak classifiers make way for the new."""
         parts, rounds = 1, settings.classifiers
         if settings.by_landmark:

@@ -24,12 +24,12 @@ class Constraint(NamedTuple):
     tables: Array  # (n, CELLS, CELLS, CELLS) bool
 
     @classmethod
-    def none(cls, landmarks: int) -> "Constraint":
+    def none(cls, landmarks: int) -> Constraint:
         empty = np.zeros((0, 2 * landmarks))
         return cls(empty, empty, np.zeros((0, 3), np.int64), np.zeros((0, *[CELLS] * 3), bool))
 
     @classmethod
-    def learn(cls, model: ShapeModel, residuals: Array) -> "Constraint":
+    def learn(cls, model: ShapeModel, residuals: Array) -> Constraint:
         """From (N, 2K) shapes less the mean."""
         count = min(MOST_MODES, len(residuals) // SHAPES_PER_MODE, model.modes.shape[1] - 4)
         if count < 3 or len(residuals) < FEWEST_SHAPES:

@@ -45,7 +45,7 @@ class Corners(NamedTuple):
     weights: Array  # (..., CORNERS) float32
 
     @classmethod
-    def of(cls, features: Array, mesh: Mesh, opposite: Array) -> "Corners":
+    def of(cls, features: Array, mesh: Mesh, opposite: Array) -> Corners:
         """`opposite` is (K,): each landmark's mirror partner, or itself."""
         landmark, kind, left, top, width, height = np.moveaxis(features[..., None], -2, 0)
         across, down, weights, mirrored = np.moveaxis(_TABLE[kind[..., 0]], -1, 0)

@@ -60,7 +60,7 @@ class Partner:
         known = self.learned.ids if self.learned else ()
         return [label for label in labels if label.crop and label.id not in known]
 
-    def without(self, gone: set[Id], *, afresh: bool) -> "Partner":
+    def without(self, gone: set[Id], *, afresh: bool) -> Partner:
         """With these labels withdrawn, and with nothing learned if it is to start `afresh`."""
         learned = None if afresh else self.learned
         if learned and gone & learned.ids:
@@ -75,7 +75,7 @@ class Partner:
         knowledge: Knowledge,
         method: str,
         seed: Sequence[int],
-    ) -> "Partner":
+    ) -> Partner:
         """Try both families on the labels that are new to BAM, and then learn them."""
         old, new = self.learned, self.unlearned(labels)
         model = knowledge.shape_model
@@ -96,7 +96,7 @@ class Partner:
         learned = Learned(bam, Calibration.learn(labels, trials), ids, knowledge)
         return Partner(learned, record).prepared()
 
-    def prepared(self) -> "Partner":
+    def prepared(self) -> Partner:
         """Works the record out now, so that no proposal has to."""
         _ = self.standing, self.record.authority, self.record.opinion_weights
         return self
@@ -124,7 +124,7 @@ class Partner:
             storage.put_learned(archive, learned.bam, learned.calibration, learned.ids)
 
     @classmethod
-    def get(cls, archive: Archive, schema: Schema, ids: set[Id], asm: Knowledge) -> "Partner":
+    def get(cls, archive: Archive, schema: Schema, ids: set[Id], asm: Knowledge) -> Partner:
         """From a model file that remembers the labels with these ids."""
         record = storage.get_record(archive, len(schema))
         if (found := storage.get_learned(archive, schema)) is None:

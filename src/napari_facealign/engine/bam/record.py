@@ -39,10 +39,10 @@ class Record:
     def ids(self) -> set[Id]:
         return {contest.id for contest in self.contests}
 
-    def followed_by(self, contests: Sequence[Contest]) -> "Record":
+    def followed_by(self, contests: Sequence[Contest]) -> Record:
         return Record((*self.contests, *contests)[-MOST_CONTESTS:])
 
-    def without(self, ids: Collection[Id]) -> "Record":
+    def without(self, ids: Collection[Id]) -> Record:
         return Record(tuple(contest for contest in self.contests if contest.id not in ids))
 
     def errors(self, family: int) -> Array:

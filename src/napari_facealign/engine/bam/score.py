@@ -22,7 +22,7 @@ class Classifiers(NamedTuple):
     thresholds: Array  # (P, M)
 
     @classmethod
-    def none(cls, parts: int) -> "Classifiers":
+    def none(cls, parts: int) -> Classifiers:
         empty = np.zeros((parts, 0))
         return cls(np.zeros((parts, 0, 6), np.int64), empty.astype(np.int64), empty, empty)
 
@@ -30,10 +30,10 @@ class Classifiers(NamedTuple):
     def rounds(self) -> int:
         return int(self.gains.shape[1])
 
-    def taken(self, rounds: Array) -> "Classifiers":
+    def taken(self, rounds: Array) -> Classifiers:
         return Classifiers(*(np.ascontiguousarray(array[:, rounds]) for array in self))
 
-    def followed_by(self, more: "Classifiers") -> "Classifiers":
+    def followed_by(self, more: Classifiers) -> Classifiers:
         return Classifiers(*(np.concatenate(pair, 1) for pair in zip(self, more, strict=True)))
 
 

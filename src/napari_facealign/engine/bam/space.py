@@ -25,7 +25,7 @@ class Space:
     opposite: Array  # (K,) each landmark's mirror partner, or itself
 
     @classmethod
-    def learn(cls, model: ShapeModel, shapes: Array, opposite: Array, constrained: bool) -> "Space":
+    def learn(cls, model: ShapeModel, shapes: Array, opposite: Array, constrained: bool) -> Space:
         """From the labels' (N, K) shapes. Only the modes that a fit uses are kept."""
         prior = Prior(model)
         modes = np.ascontiguousarray(model.modes[:, : prior.modes.shape[1] - 4])

@@ -48,6 +48,7 @@ def get_record(archive: Archive, landmarks: int) -> Record:
         archive.get("record/odds", float, len(ids), landmarks, within=SANE),
         archive.get("record/opinions", float, len(ids), landmarks, OPINIONS, within=SANE),
         archive.get("record/dragged", float, len(ids), landmarks, missing=True),
+        strict=True,
     )
     return Record(tuple(contests))
 

@@ -40,8 +40,8 @@ class Summit(InImage):
         start: Array,
         most: int,
         pins: Array | None = None,
-        previous: "Summit | None" = None,
-    ) -> "Summit":
+        previous: Summit | None = None,
+    ) -> Summit:
         """At `most` so many steps from a (K,) shape near `pose`. Pins are in the image's pixels."""
         space, pixels, steps = level.space, level.cut(pyramid, pose), None
         vector = space.vectors(pose.inverse(start))

@@ -28,7 +28,7 @@ class Mesh(NamedTuple):
     anchors: Array  # (K, 2) int: the column and row at which each landmark lies
 
     @classmethod
-    def of(cls, mean: Array, seen: Array, frame: Frame, reach: int) -> "Mesh":
+    def of(cls, mean: Array, seen: Array, frame: Frame, reach: int) -> Mesh:
         """Covers `reach` pixels each way from every point of the (K,) mean."""
         points = frame.to_pixels(mean)
         centres = np.ceil(to_xy(points)).astype(int64)
@@ -57,7 +57,7 @@ class Mesh(NamedTuple):
 
 
 def _grid(low: Array, high: Array) -> Array:
-    return np.stack(np.meshgrid(*map(np.arange, low, high)), -1)
+    return np.stack(np.meshgrid(*map(np.arange, low, high, strict=True)), -1)
 
 
 def _helpers(points: Array, margin: float) -> Array:

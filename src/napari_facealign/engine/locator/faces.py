@@ -51,7 +51,7 @@ class FaceStart:
     tried: int = 0
     found: tuple[Pose, ...] = ()  # from shape units to the eyes' units
 
-    def taught(self, views: Sequence[View]) -> "FaceStart":
+    def taught(self, views: Sequence[View]) -> FaceStart:
         views, found = views[: max(0, TRIED_VIEWS - self.tried)], list(self.found)
         for pyramid, pose, _, _ in views:
             corner = pose.shift - TRIAL_REACH * pose.size * (1 + 1j)

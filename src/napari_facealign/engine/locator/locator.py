@@ -29,9 +29,7 @@ class Locator:
     face_start: FaceStart
 
     @classmethod
-    def learn(
-        cls, lesson: Lesson, rng: np.random.Generator, previous: "Locator | None"
-    ) -> "Locator":
+    def learn(cls, lesson: Lesson, rng: np.random.Generator, previous: Locator | None) -> Locator:
         if previous and len(lesson.crops) < min(
             FEWEST_VIEWS_TO_RELEARN, len(previous.poses.scales)
         ):

@@ -36,7 +36,7 @@ class PosePrior:
     reflected: float | None  # share of the objects that were mirror images; None if symmetric
 
     @classmethod
-    def learn(cls, lesson: Lesson) -> "PosePrior":
+    def learn(cls, lesson: Lesson) -> PosePrior:
         scales, shifts = lesson.poses
         places = _place(shifts, lesson.sizes.real, lesson.sizes.imag)
         labels = int(lesson.sources.max()) + 1

@@ -35,7 +35,7 @@ class Template:
     origin: complex  # of shape units, in pixels from the top left cell
 
     @classmethod
-    def learn(cls, mean: Array, views: Sequence[View], rng: np.random.Generator) -> "Template":
+    def learn(cls, mean: Array, views: Sequence[View], rng: np.random.Generator) -> Template:
         """The mean look of the object, whitened against its surroundings and other scenery."""
         extent = np.r_[mean, SMALLEST_EXTENT, -SMALLEST_EXTENT]
         frame = Frame.around(extent, RESOLUTION, (MARGIN + CONTEXT) * RESOLUTION)

@@ -37,7 +37,7 @@ class Distortions:
     phases: Array  # (WAVES, F, 1)
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, count: int, jitter: Jitter) -> "Distortions":
+    def draw(cls, rng: np.random.Generator, count: int, jitter: Jitter) -> Distortions:
         def normal(sd: float, *leading: int) -> Array:
             x, y = rng.normal(0, sd * np.sqrt(0.5), (2, *leading, count, 1))
             return np.asarray(x + 1j * y)

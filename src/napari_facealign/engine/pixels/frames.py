@@ -39,7 +39,7 @@ class Frame(NamedTuple):
     width: int
 
     @classmethod
-    def around(cls, points: Array, resolution: int, margin: float) -> "Frame":
+    def around(cls, points: Array, resolution: int, margin: float) -> Frame:
         """The frame that holds these points with `margin` pixels to spare."""
         low, high = bounds(points)
         corner = low * resolution - margin * (1 + 1j)

@@ -29,7 +29,7 @@ class Grid(NamedTuple):
     width: int
 
     @classmethod
-    def regular(cls, pose: Pose, height: int, width: int) -> "Grid":
+    def regular(cls, pose: Pose, height: int, width: int) -> Grid:
         """The frame whose pixel z lies at `pose(z)`."""
         side = max(height, width)
         return cls(pose(side * np.array([[0, 1], [1j, 1 + 1j]])), side, height, width)
@@ -45,7 +45,7 @@ class Pyramid:
     flipped: bool = False  # seen in a left-right mirror
 
     @classmethod
-    def of(cls, image: object) -> "Pyramid":
+    def of(cls, image: object) -> Pyramid:
         pixels = to_bytes(image).view()
         pixels.flags.writeable = False  # one array type, so each kernel compiles once
         return cls({0: Level(pixels)}, pixels.shape[1], pixels.shape[0])
@@ -54,7 +54,7 @@ class Pyramid:
     def diagonal(self) -> float:
         return math.hypot(self.width, self.height)
 
-    def mirrored(self) -> "Pyramid":
+    def mirrored(self) -> Pyramid:
         return replace(self, flipped=not self.flipped)
 
     def reflect(self, points: Array) -> Array:
@@ -71,7 +71,7 @@ class Pyramid:
         planes = pixels.shape[2] if colour else 1
         return _resample(pixels, knots, grid.spacing, grid.height, grid.width, planes)
 
-    def cropped(self, low: complex, high: complex, step: float) -> "Pyramid":
+    def cropped(self, low: complex, high: complex, step: float) -> Pyramid:
         """A small copy that serves grids of `step` pixels or more within this box."""
         finest, levels = self._index_for(step), {}
         for index in range(finest, self._coarsest + 1):

@@ -30,7 +30,7 @@ class ShapeModel:
     @classmethod
     def learn(
         cls, mean: MeanShape, shapes: Array, sources: Array, mirror_order: Array | None = None
-    ) -> "ShapeModel":
+    ) -> ShapeModel:
         """From (N, K) shapes in shape units; shape i was seen in image number `sources[i]`."""
         order = np.arange(len(mean.points)) if mirror_order is None else mirror_order
         full = covariance.estimate(mean, shapes - mean.points, len(set(sources)), order)

@@ -19,11 +19,11 @@ class Pose(NamedTuple):
     def __call__(self, points: Any) -> Array:
         return np.asarray(self.scale * points + self.shift)
 
-    def __matmul__(self, first: "Pose") -> "Pose":
+    def __matmul__(self, first: Pose) -> Pose:
         return Pose(self.scale * first.scale, self.scale * first.shift + self.shift)
 
     @property
-    def inverse(self) -> "Pose":
+    def inverse(self) -> Pose:
         return Pose(1 / self.scale, -self.shift / self.scale)
 
     @property

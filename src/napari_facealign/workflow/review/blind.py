@@ -23,12 +23,12 @@ class Attempt(NamedTuple):
     def complete(self) -> bool:
         return self.reached == len(self.points)
 
-    def moved(self, landmark: int, xy: Points | float) -> "Attempt":
+    def moved(self, landmark: int, xy: Points | float) -> Attempt:
         points = self.points.copy()
         points[landmark] = xy
         return self._replace(points=points)
 
-    def answered(self, xy: Points | float) -> "Attempt":
+    def answered(self, xy: Points | float) -> Attempt:
         """With the next landmark at `xy`, or passed over if that is NaN."""
         return Attempt(self.moved(self.reached, xy).points, self.reached + 1)
 
@@ -57,7 +57,7 @@ class BlindCheck:
     _saved: dict[int | None, Record]  # the blind twins so far, by their instance
 
     @classmethod
-    def start(cls, project: Project, count: int, seed: int | None = None) -> "BlindCheck":
+    def start(cls, project: Project, count: int, seed: int | None = None) -> BlindCheck:
         """Resume a check, or else draw `count` instances that were never checked."""
         rng, labels = random.Random(seed), list(project.label_stamps())
         saved = {first.id: second for first, second in project.rechecks()}

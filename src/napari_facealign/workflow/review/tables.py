@@ -29,7 +29,7 @@ class Figures(NamedTuple):
         cells = self._cells("{:.2f}", "-")
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join(
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
             for row in cells
         )
 
