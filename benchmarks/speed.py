@@ -46,7 +46,7 @@ def time_ours(name):
     shape_model = model.shape_model
     starts = [to_xy(shape_model.pose_of(to_complex(s))(shape_model.mean + 0.05)) for s in shapes]
     result["from_start"] = np.median(
-        list(map(seconds, [model.align] * len(TESTS), images, starts, strict=True))
+        [seconds(model.align, image, start) for image, start in zip(images, starts, strict=True)]
     )
     result["whole"] = [seconds(model.align, image) for image in images]
     if name in ("imm", "london"):

@@ -97,7 +97,7 @@ class Dock(QWidget):
         self._rebuild(bench)
         return bench
 
-    def when_ready(self, then: "Callable[[Bench], object]") -> None:
+    def when_ready(self, then: Callable[["Bench"], object]) -> None:
         for module in (".keys", ".folds", ".panels.start"):
             self.loader.after(module, lambda: None)
         self.loader.after(".loop", lambda: self.bench.attempt(partial(then, self.bench)))

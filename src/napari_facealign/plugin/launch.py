@@ -72,7 +72,7 @@ def _dock(viewer: "Viewer | None") -> "Dock":
     import napari
 
     viewer = viewer or napari.current_viewer() or napari.Viewer()
-    dock: "Dock"
+    dock: Dock
     frame, dock = viewer.window.add_plugin_dock_widget("napari-facealign", "Landmarks")
     frame.show()
     return dock
