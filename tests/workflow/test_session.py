@@ -98,6 +98,21 @@ def test_a_deleted_file_is_named_and_a_renamed_one_keeps_its_labels(label_faces,
     assert_array_equal(editor.record.points, faces.truth(2))
 
 
+def test_the_image_on_screen_follows_its_file_however_slowly_the_list_is_read(
+    label_faces, sit, faces, monkeypatch
+):
+    label_faces(1, 2)
+    editor = sit()
+    visit(editor, "face_02.jpg")
+    overview = editor.session.project.overview
+    monkeypatch.setattr(editor.session.project, "overview", lambda: time.sleep(0.2) or overview())
+    (faces.folder / "face_02.jpg").rename(faces.folder / "z.jpg")
+    editor.session.catalogue.rescan()
+    editor.wait_until_idle()
+    assert editor.session.page.key == editor.session.project.position == ImageKey("z.jpg")
+    assert not editor.problems
+
+
 def test_looking_again_finds_new_files_and_keeps_the_undo_history(label_faces, sit, faces):
     label_faces(1)
     Image.new("RGB", (321, 300)).save(faces.folder / "face_01.jpg")

@@ -16,7 +16,7 @@ _DRAFTS = (Stage.EMPTY, Stage.PROPOSED, Stage.STARTED)
 class Catalogue:
     changed = Signal()  # `worklist` is a new one
     updated = Signal(ImageKey)  # one image's summary
-    files_moved = Signal()  # labels have followed their files, or files were replaced
+    files_moved = Signal(dict)  # files were replaced, or renamed as given: old name to new
 
     def __init__(self, project: Project, store: Worker, say: Callable[[object], object]) -> None:
         self.view = View()
@@ -85,7 +85,7 @@ class Catalogue:
             known, self._known = self._known if unasked else ScanReport(), report
             replaced = _without(report.replaced, known.replaced)
             if report.renamed or replaced:
-                self.files_moved.emit()
+                self.files_moved.emit(report.renamed)
             elif is_new:
                 self.refresh()
             notes = [

@@ -53,7 +53,7 @@ class Session:
         self.saver.failed.connect(self._not_saved)
         self.catalogue.changed.connect(self._listed)
         self.catalogue.updated.connect(lambda: self.status_changed.emit())
-        self.catalogue.files_moved.connect(self.reload)
+        self.catalogue.files_moved.connect(self._files_moved)
         self.trainer.changed.connect(self.status_changed.emit)
         self.trainer.problem.connect(self.say)
         self._take_stock()
@@ -264,6 +264,11 @@ class Session:
                 self.go_to(start)
         self._prefetch()
         self.status_changed.emit()
+
+    def _files_moved(self, renamed: dict[str, str]) -> None:
+        self.reload()
+        if self.key is not None and self.key.image in renamed:
+            self.go_to(self.key._replace(image=renamed[self.key.image]))
 
     def _saved(self, key: ImageKey, summary: Summary) -> None:
         if self.catalogue.update(key, summary):
