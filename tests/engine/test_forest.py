@@ -26,7 +26,7 @@ def noisy_frames(specimens, rng):
     views = []
     for image, points in specimens:
         pyramid = Pyramid.of(image + rng.normal(0, 60, image.shape))
-        views.append(View(pyramid, Pose(30, to_complex(points)[1]), np.zeros(1), np.ones(1)))
+        views.append(View(pyramid, Pose(30, to_complex(points)[1]), np.zeros(1), np.ones(1), 0))
     frames, points = FRAME.cut_distorted(views, Jitter(0.1, 0.1, shift=0.03), rng)
     state = np.array([rng.integers(2**62)], np.uint64)
     cumulative = np.arange(1.0, len(views) + 1)

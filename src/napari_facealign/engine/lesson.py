@@ -20,6 +20,7 @@ from .shape.procrustes import MeanShape, mean_shape
 CROP_MARGIN = 0.5  # shape units
 CROP_RESOLUTION = 108  # pixels per shape unit that a crop must be able to serve
 MOST_LANDMARKS_AT_FINEST = 100
+SMALL_PART = 0.07  # of the image's diagonal, as a radius
 NEW_SHARE = 0.5  # the most of an update's frames that its new labels get for being new
 
 
@@ -101,13 +102,15 @@ class Lesson:
             ]
             shifts += flipped * scales * 2 * usual_offset(np.array(offsets))
 
+        sources = np.arange(len(sightings)) % len(trusted)
         crops = []
         for i, (label, flip, order) in enumerate(sightings):
             if label.crop:
                 crop = label.crop.mirrored() if flip else label.crop
-                view = View(crop, Pose(scales[i], shifts[i]), shapes[i], label.placed[order])
-                crops.append((label.id, view))
-        sources = np.arange(len(sightings)) % len(trusted)
+                pose = Pose(scales[i], shifts[i])
+                crops.append(
+                    (label.id, View(crop, pose, shapes[i], label.placed[order], sources[i]))
+                )
         reflected = None if schema.mirror else float(flipped.mean())
         return cls(
             labels,
@@ -143,6 +146,11 @@ class Lesson:
     def cropped_share(self) -> float:
         """The share of the sightings that have a crop."""
         return len(self.crops) / len(self.shapes)
+
+    @property
+    def is_small_part(self) -> bool:
+        """Whether the landmarks cover so little of the picture that they may be a mere part."""
+        return bool(np.median(abs(self.poses.scale / self.sizes)) < SMALL_PART)
 
     def suits_finest(self, resolution: float) -> bool:
         """Whether the images have this many pixels to a shape unit, and few enough landmarks."""

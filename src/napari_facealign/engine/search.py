@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from .aligner import Aligner, Estimate
-from .locator.candidates import Candidates, Start
+from .locator.candidates import Candidates, Plausibility, Start
 from .locator.locator import Locator
 from .pixels.pyramid import Pyramid
 from .runtime import Array, parallel_map
@@ -34,7 +34,6 @@ MOST_RESTARTS = 4
 SIZES_ABOUT_ONE_PIN = (0.7, 1.0, 1.4)
 CLICK_WEIGHT = 0.3  # of the squared distance from a click to the object, in shape units
 
-Plausibility = Callable[[Pyramid, Pose], Array]
 Judge = Callable[[Estimate], float]  # adds to the ratings of the last rivals
 
 
@@ -64,6 +63,9 @@ class Search:
             best = self._best(starts[1:], self.no_pins, prior, best)
         if contested and best.score < self._expected + FACE_MARGIN:
             best = self._best(self._faces, self.no_pins, prior, best)
+        if self._locator.surroundings and best.score < self._expected - CONTESTED_SHORTFALL:
+            bare = self._locator.find(self._pyramid, prior, bare=True)
+            best = self._best(bare.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
         if best.score < self._expected - (CONTESTED_SHORTFALL if contested else SHORTFALL):
             best = self._best(self._unusual.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
         return best
@@ -120,7 +122,8 @@ class Search:
             ]
         prior = self._locator.poses.score
         best = self._best(starts, pins, prior)
-        return best if _rating(prior, best) > _rating(prior, current) - handicap else current
+        better = self._rating(prior, best) > self._rating(prior, current) - handicap
+        return best if better else current
 
     @cached_property
     def _usual(self) -> Candidates:
@@ -157,7 +160,7 @@ class Search:
     ) -> Estimate:
         """Run the first stage from every start, and the later ones from the best few results."""
         cascade, mean = self._cascade, self.shape_model.mean
-        rate = partial(_rating, prior)
+        rate = partial(self._rating, prior)
         rivals = parallel_map(lambda start: cascade.begin(*start, start.pose(mean), pins), starts)
         for _ in cascade.stages[1:]:
             rivals = parallel_map(
@@ -172,9 +175,9 @@ class Search:
                 return max([best, *close], key=lambda rival: rate(rival) + judge(rival))
         return best
 
-
-def _rating(prior: Plausibility, rival: Estimate) -> float:
-    return rival.score + float(prior(rival.pyramid, rival.fitted_pose))
+    def _rating(self, prior: Plausibility, rival: Estimate) -> float:
+        where = rival.pyramid, rival.fitted_pose
+        return rival.score + float(prior(*where)) + self._locator.setting(*where)
 
 
 def _finalists(rivals: list[Estimate], rate: Callable[[Estimate], float]) -> list[Estimate]:

@@ -26,6 +26,7 @@ from .leaning import Correction
 from .locator.faces import FaceStart
 from .locator.locator import Locator
 from .locator.poses import PosePrior
+from .locator.surroundings import Surroundings
 from .locator.template import Template
 from .memory import Label, Memory
 from .pixels.channels import CHANNELS, NORMALISED
@@ -33,7 +34,7 @@ from .pixels.frames import Frame
 from .shape import Pose, ShapeModel
 
 FORMAT = "napari-facealign model"
-VERSION = 4  # 3 added channels, and 4 lets stages differ in their number of trees
+VERSION = 5  # 3 added channels, 4 lets stages differ in their trees, and 5 added surroundings
 LARGEST_FRAME = 8192  # pixels each way
 
 
@@ -161,16 +162,28 @@ def _put_locator(archive: Archive, locator: Locator) -> None:
     poses, faces = locator.poses, locator.face_start
     archive.header |= {"posed": poses.labels, "reflected": poses.reflected, "tried": faces.tried}
     archive.put("template", **asdict(locator.template))
+    if locator.surroundings:
+        archive.put("surroundings", **asdict(locator.surroundings.template))
     archive.put("poses", scales=poses.scales, places=poses.places, diagonals=poses.diagonals)
     archive.put("faces", found=np.array(faces.found, complex).reshape(-1, 2))
 
 
+def _get_template(archive: Archive, name: str) -> Template:
+    weights = archive.get(f"{name}/weights", np.float32, None, None, NORMALISED)
+    if not weights.size:
+        raise ValueError(f"{name}/weights is empty")
+    return Template(
+        weights,
+        float(archive.get(f"{name}/bias", float)),
+        complex(archive.get(f"{name}/origin", complex)),
+    )
+
+
 def _get_locator(archive: Archive) -> Locator:
-    header = archive.header
-    template = Template(
-        archive.get("template/weights", np.float32, None, None, NORMALISED),
-        float(archive.get("template/bias", float)),
-        complex(archive.get("template/origin", complex)),
+    header, template = archive.header, _get_template(archive, "template")
+    has_surroundings = "surroundings/weights" in archive.arrays
+    surroundings = (
+        Surroundings(_get_template(archive, "surroundings")) if has_surroundings else None
     )
     scales = archive.get("poses/scales", complex, None)
     poses = PosePrior(
@@ -180,10 +193,10 @@ def _get_locator(archive: Archive) -> Locator:
         max(1, int(header["posed"])),
         None if header["reflected"] is None else float(header["reflected"]),
     )
-    if not (template.weights.size and scales.size and scales.all()):
+    if not (scales.size and scales.all()):
         raise ValueError("its locator is empty")
     found = tuple(Pose(*pose) for pose in archive.get("faces/found", complex, None, 2))
-    return Locator(template, poses, FaceStart(abs(int(header["tried"])), found))
+    return Locator(template, surroundings, poses, FaceStart(abs(int(header["tried"])), found))
 
 
 def put_calibration(archive: Archive, calibration: Calibration) -> None:

@@ -26,9 +26,9 @@ EYE_DOUBT = 0.06  # likewise
 PUPIL_SD, SOCKET_SD = 1.3, 4.0  # pixels
 
 TRIED_VIEWS = 16  # the detector is tried on this many labelled objects, to learn if they are faces
-TRIAL_RESOLUTION = 20  # pixels per shape unit
-TRIAL_REACH = 2.2  # shape units
-SAME_OBJECT = 0.8  # shape units between the object's centre and the eyes'
+WHOLE_TRIAL = 20, 2.2  # pixels per shape unit, and shape units each way
+PART_TRIAL = 7, 9.0  # likewise, where the landmarks may be an eye or a mouth alone
+ON_FACE = 3.5  # from the eyes to the landmarks' centre, in half distances between the eyes
 
 
 class Face(NamedTuple):
@@ -51,15 +51,14 @@ class FaceStart:
     tried: int = 0
     found: tuple[Pose, ...] = ()  # from shape units to the eyes' units
 
-    def taught(self, views: Sequence[View]) -> FaceStart:
+    def taught(self, views: Sequence[View], *, is_part: bool) -> FaceStart:
+        resolution, reach = PART_TRIAL if is_part else WHOLE_TRIAL
         views, found = views[: max(0, TRIED_VIEWS - self.tried)], list(self.found)
-        for pyramid, pose, _, _ in views:
-            corner = pose.shift - TRIAL_REACH * pose.size * (1 + 1j)
-            side = int(2 * TRIAL_REACH * TRIAL_RESOLUTION)
-            faces = _detect(pyramid, Pose(pose.size / TRIAL_RESOLUTION, corner), side, side)
-            near = [
-                eyes for eyes in faces if abs(eyes.shift - pose.shift) < SAME_OBJECT * pose.size
-            ]
+        for pyramid, pose, *_ in views:
+            corner = pose.shift - reach * pose.size * (1 + 1j)
+            side = int(2 * reach * resolution)
+            faces = _detect(pyramid, Pose(pose.size / resolution, corner), side, side)
+            near = [eyes for eyes in faces if abs(eyes.shift - pose.shift) < ON_FACE * eyes.size]
             found += [eyes.inverse @ pose for eyes in near[:1]]
         return FaceStart(self.tried + len(views), tuple(found))
 

@@ -23,6 +23,7 @@ class View(NamedTuple):
     pose: Pose  # from shape units to the pyramid's pixels
     shape: Array  # (K,) complex, shape units; NaN where missing
     placed: Array  # (K,) bool: put there by a person
+    source: int  # the same for a label and its mirror image
 
     @property
     def weights(self) -> Array:
