@@ -20,7 +20,7 @@ from .shape.procrustes import MeanShape, mean_shape
 CROP_MARGIN = 0.5  # shape units
 CROP_RESOLUTION = 108  # pixels per shape unit that a crop must be able to serve
 MOST_LANDMARKS_AT_FINEST = 100
-SMALL_PART = 0.07  # of the image's diagonal, as a radius
+SMALL_PART = 0.055  # of the image's diagonal, as a radius
 NEW_SHARE = 0.5  # the most of an update's frames that its new labels get for being new
 
 
