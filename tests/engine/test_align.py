@@ -20,6 +20,8 @@ def test_one_label_is_enough(learn, specimen):
         {"radius": 48, "centre": (95, 75)},
         {"reflected": True},
         {"size": (420, 300), "centre": (220, 330), "radius": 60},
+        {"size": (420, 560), "centre": (470, 350)},
+        {"size": (600, 760), "centre": (300, 350)},
     ],
     ids=str,
 )

@@ -48,8 +48,10 @@ class PosePrior:
         margin = (SIZE_DOUBT + 2 * seen.std()) / np.sqrt(self.labels)
         low, high = seen.min() - margin, seen.max() + margin
         count = int(np.ceil((high - low) / SIZE_STEP))
-        steps = np.arange(-UNUSUAL_SIZE_STEPS, count + UNUSUAL_SIZE_STEPS)
-        sizes = np.exp(low + (steps + 0.5) * (high - low) / count) * self._unit(pyramid.diagonal)
+        step = (high - low) / count
+        other = round(self._size_otherwise(pyramid.diagonal) / step)
+        steps = np.arange(min(-UNUSUAL_SIZE_STEPS, other), count + max(UNUSUAL_SIZE_STEPS, other))
+        sizes = np.exp(low + (steps + 0.5) * step) * self._unit(pyramid.diagonal)
         middle = np.angle(np.sum(self.scales / abs(self.scales)))
         turns = np.exp(1j * (middle + np.arange(TURN_STEPS) * 2 * np.pi / TURN_STEPS))
         turn_gaps = abs(np.angle(turns[:, None] / self.scales)).min(1) * TURN_STEPS / (2 * np.pi)
@@ -100,6 +102,11 @@ class PosePrior:
     @cached_property
     def _described(self) -> Array:
         return self._describe(self.scales, self.places, self.diagonals)
+
+    def _size_otherwise(self, diagonal: float) -> float:
+        """How far off the log size is if `_relative` is wrong about an image of a new size."""
+        beyond = np.log(diagonal / np.clip(diagonal, self.diagonals.min(), self.diagonals.max()))
+        return float(-beyond if self._relative else beyond)
 
     def _unit(self, diagonal: Any) -> Any:
         return diagonal if self._relative else 1.0
