@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import napari_facealign as fa
+from napari_facealign.engine.locator.candidates import Candidates
+from napari_facealign.engine.locator.locator import Locator
 
 CLOSE = 0.03  # of the radius: about one pixel
 
@@ -28,6 +30,19 @@ def test_one_label_is_enough(learn, specimen):
 def test_the_object_is_found_in_poses_that_no_label_has(model, specimen, pose):
     news = [specimen(seed, **pose) for seed in (20, 21, 22)]
     assert np.mean([new.error(model.align(new.image)) for new in news]) < CLOSE
+
+
+def test_an_object_far_down_the_locators_list_is_found(model, specimen, monkeypatch):
+    new, find = specimen(23), Locator.find
+    off_the_image = 300 + 20 * np.arange(20) + 0j
+    clutter = np.full(20, 9.0), np.full(20, 30 + 0j), off_the_image, np.zeros(20, bool)
+
+    def misled(locator, pyramid, *arguments, **options):
+        _, *found = find(locator, pyramid, *arguments, **options)
+        return Candidates(pyramid, *map(np.concatenate, zip(clutter, found, strict=True)))
+
+    monkeypatch.setattr(Locator, "find", misled)
+    assert new.error(model.align(new.image)) < CLOSE
 
 
 def test_a_part_that_roams_is_found_beyond_where_it_was_seen(learn, specimen):

@@ -27,6 +27,9 @@ JUDGED_DISTANCE = 0.25  # likewise: between two fits of one object the judge kno
 CONTESTED_STARTS = 3
 SHORTFALL, CONTESTED_SHORTFALL = 0.4, 0.15
 FACE_MARGIN = 0.1
+# In clutter the object may be far down the locator's list, which is tried last, and only if the
+# template doubts the result too.
+LAST_SHORTFALL, LAST_MATCH, LAST_STARTS = 0.25, 0.7, 32
 
 PIN_SD = 0.2  # shape units, besides the shape model's spread
 PIN_WEIGHT = 0.05  # against the locator's score
@@ -68,6 +71,12 @@ class Search:
             best = self._best(bare.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
         if best.score < self._expected - (CONTESTED_SHORTFALL if contested else SHORTFALL):
             best = self._best(self._unusual.best(MOST_STARTS, START_GAP), self.no_pins, prior, best)
+        if (
+            best.score < self._expected - LAST_SHORTFALL
+            and self._locator.template.match(best.pyramid, best.fitted_pose) < LAST_MATCH
+        ):
+            unlikely = self._usual.best(LAST_STARTS)[len(starts) :]
+            best = self._best(unlikely, self.no_pins, prior, best)
         return best
 
     def near(self, click: complex) -> Estimate:

@@ -41,5 +41,4 @@ class Surroundings:
         return self.template.scan(pyramid, scale * ZOOM, corners, overhang=EXTENT + MARGIN)
 
     def score(self, pyramid: Pyramid, pose: Pose) -> float:
-        scores, _ = self.template.around(pyramid, pose @ Pose(ZOOM, 0), slack=1)
-        return WEIGHT * float(scores.max())
+        return WEIGHT * self.template.match(pyramid, pose @ Pose(ZOOM, 0))

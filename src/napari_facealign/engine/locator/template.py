@@ -15,7 +15,7 @@ from ..shape import Pose
 RESOLUTION = 8  # pixels per shape unit
 CELL = 2  # pixels
 TILE = 320  # pixels scanned at a time each way, which bounds the memory
-PEAKS_PER_TILE = 6
+PEAKS_PER_TILE = 16
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Template:
             tile = Frame(
                 RESOLUTION, area.origin - complex(left, top), rows + height, columns + width
             )
-            matches.append(self._match(tile, pyramid, Pose(scale, 0)))
+            matches.append(self._peaks(tile, pyramid, Pose(scale, 0)))
         scores, centres = map(np.concatenate, zip(*matches, strict=True))
         return scores, centres
 
@@ -47,9 +47,13 @@ class Template:
         """Scores and centres of the best matches within `slack` cells of a pose."""
         rows, columns = (CELL * (side + 2 * slack) for side in self.weights.shape[:2])
         tile = Frame(RESOLUTION, self.origin + CELL * slack * (1 + 1j), rows, columns)
-        return self._match(tile, pyramid, pose)
+        return self._peaks(tile, pyramid, pose)
 
-    def _match(self, tile: Frame, pyramid: Pyramid, pose: Pose) -> tuple[Array, Array]:
+    def match(self, pyramid: Pyramid, pose: Pose) -> float:
+        """The score at a pose, give or take a cell."""
+        return float(self.around(pyramid, pose, slack=1)[0].max())
+
+    def _peaks(self, tile: Frame, pyramid: Pyramid, pose: Pose) -> tuple[Array, Array]:
         best, cells = _best_matches(tile.cut(pyramid, pose, NORMALISED), self.weights)
         return best + self.bias, pose(tile.to_pixels.inverse(CELL * cells + self.origin))
 
