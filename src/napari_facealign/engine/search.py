@@ -186,7 +186,7 @@ class Search:
 
     def _rating(self, prior: Plausibility, rival: Estimate) -> float:
         where = rival.pyramid, rival.fitted_pose
-        return rival.score + float(prior(*where)) + self._locator.setting(*where)
+        return rival.score + float(prior(*where)) + self._locator.surroundings_score(*where)
 
 
 def _finalists(rivals: list[Estimate], rate: Callable[[Estimate], float]) -> list[Estimate]:

@@ -55,7 +55,7 @@ class Locator:
         least = SMALLEST_FACE * abs(self.poses.to_search(pyramid, unusual=False)[0]).min()
         return [Start(pyramid, pose) for pose in self.face_start.poses(pyramid, least)]
 
-    def setting(self, pyramid: Pyramid, pose: Pose) -> float:
+    def surroundings_score(self, pyramid: Pyramid, pose: Pose) -> float:
         """How well what lies around a pose matches the labels', where that says anything."""
         return self.surroundings.score(pyramid, pose) if self.surroundings else 0.0
 
