@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -176,12 +177,16 @@ class Search:
                 lambda rival: cascade.advance(rival, pins), _finalists(rivals, rate)
             )
         rivals = [holder, *rivals] if holder else rivals
-        best = max(rivals, key=rate)
+        rated = [(rate(rival), rival) for rival in rivals]
+        top, best = max(rated, key=itemgetter(0))
         if judge := self._judge:
-            least = rate(best) - JUDGED_GAP
-            close = [r for r in rivals if rate(r) > least and _apart(r, best) > JUDGED_DISTANCE]
+            close = [
+                (rating, rival)
+                for rating, rival in rated
+                if rating > top - JUDGED_GAP and _apart(rival, best) > JUDGED_DISTANCE
+            ]
             if close:
-                return max([best, *close], key=lambda rival: rate(rival) + judge(rival))
+                _, best = max([(top, best), *close], key=lambda pair: pair[0] + judge(pair[1]))
         return best
 
     def _rating(self, prior: Plausibility, rival: Estimate) -> float:

@@ -1,6 +1,6 @@
 """How the labelled objects and other scenery look, and the template that tells them apart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ RIDGE = 1.2  # of the backgrounds' mean power
 
 class Looks(NamedTuple):
     objects: Array  # (views, NORMALISED, rows, columns), less `level`
-    backgrounds: Array  # likewise, but larger, and of other scenery too
+    whitened: Callable[[Array], Array]  # against what lies around them, and other scenery
     level: Array  # (NORMALISED, 1, 1): each channel's mean
     origin: complex  # of shape units, in pixels from an object's top left cell
     sources: Array  # (views,) the label of each
@@ -49,7 +49,7 @@ class Looks(NamedTuple):
         rim = int(CONTEXT * RESOLUTION / CELL)
         return cls(
             cells[: len(objects), :, rim:-rim, rim:-rim],
-            cells,
+            _whitener(cells),
             level,
             frame.origin - rim * CELL * (1 + 1j),
             np.array([view.source for view in views]),
@@ -58,7 +58,7 @@ class Looks(NamedTuple):
     def template(self) -> Template:
         """The mean look of the object, whitened against the backgrounds."""
         typical = self.objects.mean(0)
-        weights = _whitened(typical, self.backgrounds)
+        weights = self.whitened(typical)
         weights /= max(float((weights * typical).sum()), 1e-6)
         return Template(
             np.ascontiguousarray(weights.transpose(1, 2, 0), float32),
@@ -71,12 +71,12 @@ class Looks(NamedTuple):
         odd = np.unique(self.sources, return_inverse=True)[1] % 2 == 1
         if not odd.any():
             return np.nan
-        weights = _whitened(self.objects[odd].mean(0), self.backgrounds)
+        weights = self.whitened(self.objects[odd].mean(0))
         return float((weights * self.objects[~odd].mean(0)).sum())
 
 
-def _whitened(typical: Array, backgrounds: Array) -> Array:
-    """The linear discriminant of a (C, h, w) patch against (n, C, H, W) larger ones.
+def _whitener(backgrounds: Array) -> Callable[[Array], Array]:
+    """Gives the linear discriminant of a (C, h, w) patch against (n, C, H, W) larger ones.
 
     Backgrounds are taken to look the same at every shift, so their covariance falls apart
     into one small matrix for each spatial frequency.
@@ -85,7 +85,11 @@ def _whitened(typical: Array, backgrounds: Array) -> Array:
     spectra = np.ascontiguousarray(fft.rfft2(backgrounds).reshape(count, channels, -1).T)
     power = spectra @ spectra.conj().transpose(0, 2, 1) / (count * height * width)
     power += np.eye(channels) * (RIDGE * np.trace(power.mean(0)).real / channels + 1)
-    target = fft.rfft2(typical, (height, width))
-    solved = np.linalg.solve(power, target.reshape(channels, -1).T[..., None]).T
-    weights = fft.irfft2(solved.reshape(target.shape), (height, width))
-    return np.asarray(weights[:, : typical.shape[1], : typical.shape[2]])
+
+    def whitened(typical: Array) -> Array:
+        target = fft.rfft2(typical, (height, width))
+        solved = np.linalg.solve(power, target.reshape(channels, -1).T[..., None]).T
+        weights = fft.irfft2(solved.reshape(target.shape), (height, width))
+        return np.asarray(weights[:, : typical.shape[1], : typical.shape[2]])
+
+    return whitened
