@@ -8,7 +8,7 @@ from itertools import product
 from multiprocessing import Pool
 
 import numpy as np
-from shared_data import dataset, referee
+from shared_data import dataset, radius, referee
 
 from napari_facealign import engine
 
@@ -24,10 +24,6 @@ PARTS = {  # landmarks, from 0
     ("london", "one eye"): [0, 18, 19, 20, 21, 22],
     ("openfield", "head"): [0, 1, 2],
 }
-
-
-def radius(points):
-    return np.sqrt(np.nanvar(points, axis=0).sum())
 
 
 def part_of(data, kept):

@@ -34,5 +34,10 @@ def train(data: referee.Dataset, indices: range | list[int], **options: object) 
     return fa.train(map(data.image, indices), shapes, schema, **options)
 
 
+def radius(points: np.ndarray) -> float:
+    """The RMS radius of (K, 2) points, which is the referee's unit of length."""
+    return float(np.sqrt(np.nanvar(points, axis=0).sum()))
+
+
 def geometric_mean(values: list[float]) -> float:
     return float(np.exp(np.mean(np.log(values))))

@@ -7,7 +7,7 @@ import sys
 from multiprocessing import Pool
 
 import numpy as np
-from shared_data import NAMES, dataset, labels, referee
+from shared_data import NAMES, dataset, labels, radius, referee
 
 import napari_facealign as fa
 from napari_facealign import engine
@@ -17,11 +17,11 @@ LABELS, TESTS, SPOILED = 20, 30, 7
 
 def faults(shape):
     rng, centre = np.random.default_rng(0), np.nanmean(shape, 0)
-    radius = np.sqrt(np.nanvar(shape, 0).sum())
+    reach = radius(shape)
     return {
-        "scattered": centre + rng.normal(0, radius, shape.shape),
+        "scattered": centre + rng.normal(0, reach, shape.shape),
         "in reverse order": shape[::-1],
-        "beside the object": shape + radius,
+        "beside the object": shape + reach,
     }
 
 
