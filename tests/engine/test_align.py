@@ -32,6 +32,12 @@ def test_the_object_is_found_in_poses_that_no_label_has(model, specimen, pose):
     assert np.mean([new.error(model.align(new.image)) for new in news]) < CLOSE
 
 
+def test_many_labels_of_one_size_do_not_narrow_the_wider_search(learn, specimen):
+    model = learn([specimen(seed, radius=30) for seed in range(5)] * 80)
+    news = [specimen(20, radius=radius, centre=(95, 75)) for radius in (15, 60)]
+    assert max(new.error(model.align(new.image)) for new in news) < CLOSE
+
+
 def test_an_object_far_down_the_locators_list_is_found(model, specimen, monkeypatch):
     new, find = specimen(23), Locator.find
     off_the_image = 300 + 20 * np.arange(20) + 0j

@@ -48,10 +48,11 @@ class PosePrior:
         margin = (SIZE_DOUBT + 2 * seen.std()) / np.sqrt(self.labels)
         low, high = seen.min() - margin, seen.max() + margin
         count = int(np.ceil((high - low) / SIZE_STEP))
-        step = (high - low) / count
-        other = round(self._size_otherwise(pyramid.diagonal) / step)
+        other = round(self._size_otherwise(pyramid.diagonal) / SIZE_STEP)
         steps = np.arange(min(-UNUSUAL_SIZE_STEPS, other), count + max(UNUSUAL_SIZE_STEPS, other))
-        sizes = np.exp(low + (steps + 0.5) * step) * self._unit(pyramid.diagonal)
+        usual = steps.clip(0, count - 1)  # these may lie close together, but the others must not
+        logs = low + (usual + 0.5) * (high - low) / count + (steps - usual) * SIZE_STEP
+        sizes = np.exp(logs) * self._unit(pyramid.diagonal)
         middle = np.angle(np.sum(self.scales / abs(self.scales)))
         turns = np.exp(1j * (middle + np.arange(TURN_STEPS) * 2 * np.pi / TURN_STEPS))
         turn_gaps = abs(np.angle(turns[:, None] / self.scales)).min(1) * TURN_STEPS / (2 * np.pi)
@@ -63,7 +64,7 @@ class PosePrior:
         surprises = np.sum(
             [
                 np.take(shares, flipped) == 0,
-                (steps[size] < 0) | (steps[size] >= count),
+                (steps != usual)[size],
                 turn_gaps[turn] > min(1.01, 0.5 + TURN_DOUBT / np.sqrt(self.labels)),
             ],
             axis=0,
